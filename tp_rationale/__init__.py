@@ -1,0 +1,1 @@
+"""Text classifiers that show their evidence."""

@@ -1,0 +1,1 @@
+"""The paper's tables, users' comparisons and the human study."""

@@ -1,0 +1,57 @@
+"""Where caches live, and writing files so that a failure leaves nothing half-written."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from tp_rationale.errors import RationaleError
+
+
+def cache_folder() -> Path:
+    """Return the folder for downloads: `$TP_RATIONALE_CACHE`, or else one in the user's cache."""
+    if chosen := os.environ.get("TP_RATIONALE_CACHE"):
+        return Path(chosen)
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tp_rationale"
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn the system's refusal to write at `path` into a message for the user."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise RationaleError(
+            f"Cannot write {path}: {error.strerror or error}. "
+            "Free some space, or choose a place that you may write to."
+        ) from error
+
+
+@contextmanager
+def atomic_file(path: str | Path, mode: str = "w", encoding: str = "utf-8") -> Iterator[IO[Any]]:
+    """Open a file that replaces `path` only once the block has ended well."""
+    path = Path(path)
+    options: dict[str, Any] = {} if "b" in mode else {"encoding": encoding, "newline": ""}
+    with writing(path):
+        if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
+            with path.open(mode, **options) as stream:
+                yield stream
+            return
+        path = path.resolve()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{path.name[:100]}.{uuid.uuid4().hex[:8]}.part")
+        try:
+            with draft.open(mode, **options) as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            if path.exists():
+                shutil.copymode(path, draft)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""The game's equations as pure tensor functions, and its training step."""

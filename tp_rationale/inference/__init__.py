@@ -1,0 +1,1 @@
+"""Raw text to label and spans as one graph, and the result types."""

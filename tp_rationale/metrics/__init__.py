@@ -1,0 +1,1 @@
+"""Scores and the degeneration audit. Nothing here imports TensorFlow."""

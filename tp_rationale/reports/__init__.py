@@ -1,0 +1,1 @@
+"""What people see: the terminal, result files and the HTML report."""

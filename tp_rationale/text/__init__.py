@@ -1,0 +1,1 @@
+"""Words with offsets, the vocabulary and word vectors."""

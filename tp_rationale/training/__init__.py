@@ -1,0 +1,1 @@
+"""The phases of a training run, their batches and checkpoints."""
