@@ -33,3 +33,6 @@ class Dataset:
     synthetic: bool = False
     notices: list[str] = field(default_factory=list)
     """What the user should hear before training: columns used, rows skipped, warnings."""
+    text_column: str | None = None
+    label_column: str | None = None
+    """The columns that were read, where the data is a table with a header."""

@@ -1,0 +1,71 @@
+"""Finding the data of a preset: in the folder given, `$TP_RATIONALE_DATA`, or the download cache."""
+
+import os
+from pathlib import Path
+
+from tp_rationale.data import beer, sample, semeval
+from tp_rationale.data.download import fetch_beer
+from tp_rationale.data.examples import Dataset
+from tp_rationale.data.messages import Notify, printable
+from tp_rationale.data.settings import DataSettings
+from tp_rationale.errors import RationaleError, UsageError
+from tp_rationale.files import cache_folder
+
+SEMEVAL_REMEDY = (
+    "Get the full release of SemEval-2010 Task 8 (SemEval2010_task8_all_data.zip, CC BY 3.0) from the "
+    "SemEval-2 data page, semeval2.fbk.eu, unpack it, and pass its folder as --data-dir."
+)
+
+
+def load_preset(
+    settings: DataSettings, data_dir: str | Path | None, download: bool, notify: Notify
+) -> Dataset:
+    """Read a preset's files, or make the synthetic sample where there are no beer files at all."""
+    reader = semeval if settings.dataset == "semeval" else beer
+    if data_dir is not None:
+        folder = Path(data_dir).expanduser()
+        if not folder.is_dir():
+            raise RationaleError(
+                f"--data-dir {printable(folder)} is not a folder. Give the folder that holds {_needed(settings)}."
+            )
+        if files := reader.find_files(folder, settings) or reader.find_files(
+            folder / settings.dataset, settings
+        ):
+            return reader.load(files, settings)
+        raise _lacking(folder, settings)
+
+    root = os.environ.get("TP_RATIONALE_DATA")
+    shared = Path(root).expanduser() / settings.dataset if root else None
+    if shared and (files := reader.find_files(shared, settings)):
+        return reader.load(files, settings)
+    cache = cache_folder() / ("semeval" if reader is semeval else "beer")
+    if download:
+        if reader is semeval:
+            raise UsageError(f"--download fetches only the beer reviews. {SEMEVAL_REMEDY}")
+        annotations = [beer.ANNOTATIONS] if settings.dataset == "beer-multi" else []
+        fetch_beer(beer.original_names(settings) + annotations, cache, notify)
+    if files := reader.find_files(cache, settings):
+        return reader.load(files, settings)
+    if shared and shared.is_dir() and any(shared.iterdir()):
+        raise _lacking(shared, settings)
+    if reader is semeval:
+        raise RationaleError(f"The SemEval data is not on this machine. {SEMEVAL_REMEDY}")
+    return sample.beer_sample(settings)
+
+
+def _needed(settings: DataSettings) -> str:
+    if settings.dataset == "semeval":
+        return " and ".join(semeval.FILES)
+    cut = f"{', '.join(beer.CUT_FILES)}, or else " if settings.dataset == "beer-single" else ""
+    return cut + " and ".join(beer.original_names(settings))
+
+
+def _lacking(folder: Path, settings: DataSettings) -> RationaleError:
+    remedy = (
+        SEMEVAL_REMEDY
+        if settings.dataset == "semeval"
+        else "Give the folder that holds them as --data-dir, or leave that out and use --download."
+    )
+    return RationaleError(
+        f"{printable(folder)} lacks the files of {settings.dataset}: {_needed(settings)}. {remedy}"
+    )
