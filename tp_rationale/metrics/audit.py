@@ -1,0 +1,60 @@
+"""The degeneration audit: do readers that never played the game find the evidence in the rationales?"""
+
+from typing import Any
+
+import numpy as np
+
+from tp_rationale.metrics import shapes
+from tp_rationale.metrics.measures import constant_answers, decide, measure_name, merits, summary
+from tp_rationale.metrics.ngrams import Ngrams
+from tp_rationale.metrics.observations import Observations
+from tp_rationale.metrics.readers import Reader, complements, random_masks
+from tp_rationale.metrics.verdict import Evidence, judge
+
+_KEYS = {
+    "reader": "reader_on_full_text",
+    "rationale": "reader_on_rationale",
+    "complement": "reader_on_complement",
+    "random": "reader_on_random",
+    "fresh": "fresh_complement_{}",
+    "shape": "mask_shape_{}",
+    "length": "text_length_{}",
+    "position": "position_{}",
+    "all_positions": "unmasked_position_{}",
+}
+
+
+def audit(observations: Observations, ngrams: Ngrams, reader: Reader, thorough: bool) -> dict[str, Any]:
+    """Return each reader's accuracy or squared error, the verdict and its reasons."""
+    regression, masks = not observations.labels, observations.method.masks
+    test = ngrams.locate(observations.test.words)
+    answers: dict[str, np.ndarray | None] = {
+        "model": decide(observations, observations.method.outputs),
+        "full_text": decide(observations, observations.full_text_outputs),
+        "constant": constant_answers(observations),
+        "reader": reader.predict(test),
+        "rationale": reader.predict(test, masks),
+        "complement": reader.predict(test, complements(masks)),
+        "random": reader.predict(test, random_masks(masks)),
+        "fresh": None,
+    }
+    if observations.train_masks is not None:
+        fresh = Reader(ngrams, observations.train.targets, regression, complements(observations.train_masks))
+        answers["fresh"] = fresh.predict(test, complements(masks))
+    if thorough:
+        answers["shape"] = shapes.read_shapes(observations, shapes.describe_shape)
+        answers["length"] = shapes.read_shapes(observations, shapes.describe_length)
+        if observations.test.distances is not None:
+            answers["position"] = shapes.read_shapes(observations, shapes.describe_distances)
+            answers["all_positions"] = shapes.read_shapes(observations, shapes.describe_all_distances)
+
+    known = {name: merits(observations, given) for name, given in answers.items() if given is not None}
+    relations = observations.test.distances is not None
+    verdict, reasons = judge(Evidence(known, regression, relations))
+    measure = measure_name(observations)
+    figures = {
+        key.format(measure): summary(observations, answers[name])
+        for name, key in _KEYS.items()
+        if name in answers
+    }
+    return {"measure": measure, **figures, "verdict": verdict, "reasons": reasons}
