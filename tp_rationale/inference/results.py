@@ -1,5 +1,6 @@
 """What `explain` returns. Nothing here imports TensorFlow."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -33,6 +34,22 @@ class Explanation:
     synthetic: bool = False
     """The model was trained on the synthetic sample, not on real data."""
 
+    @property
+    def confidence(self) -> float | None:
+        """The probability of the label, or None when there is no label."""
+        return None if self.label is None else self.probabilities.get(self.label)
+
+    def segments(self) -> Iterator[tuple[str, bool]]:
+        """Yield the whole text in order, each part with whether it is in the rationale."""
+        position = 0
+        for span in self.spans:
+            if position < span.start:
+                yield self.text[position : span.start], False
+            yield self.text[span.start : span.end], True
+            position = span.end
+        if position < len(self.text):
+            yield self.text[position:], False
+
     def to_dict(self) -> dict[str, Any]:
         """Return the object that `explain --format jsonl` prints."""
         prediction: dict[str, Any] = (
@@ -50,3 +67,15 @@ class Explanation:
             "model": self.model,
             **({"synthetic": True} if self.synthetic else {}),
         }
+
+    def _repr_html_(self) -> str:
+        return Explanations([self])._repr_html_()
+
+
+class Explanations(list[Explanation]):
+    """A list that a notebook shows as a table of highlighted texts."""
+
+    def _repr_html_(self) -> str:
+        from tp_rationale.reports.pages import notebook_table  # only a notebook pays for Jinja
+
+        return notebook_table(self)

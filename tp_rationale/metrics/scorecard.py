@@ -75,8 +75,10 @@ def _token_counts(
     observations: Observations, masks: Masks, annotated_masks: Masks | None
 ) -> tuple[Texts, np.ndarray]:
     """Return the texts that token scores come from, and `scores.token_counts` on them."""
-    if observations.annotated is None or annotated_masks is None:
+    if observations.annotated is None or observations.method.annotated_masks is None:
         return observations.test, scores.token_counts(masks, observations.test.human)
+    if annotated_masks is None:  # a baseline is compared on the same texts as the method, or not at all
+        return observations.annotated, scores.token_counts([], [])
     return observations.annotated, scores.token_counts(annotated_masks, observations.annotated.human)
 
 

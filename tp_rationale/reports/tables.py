@@ -1,0 +1,173 @@
+"""The scores as tables of strings, so that the terminal and the HTML report show the same figures."""
+
+from dataclasses import dataclass
+from typing import Any
+
+Scores = dict[str, Any]
+MISSING = "–"
+
+_SCORES = {
+    "accuracy": "Accuracy from the rationale",
+    "full_text_accuracy": "Accuracy from the full text",
+    "majority_accuracy": "Accuracy of always the commonest class",
+    "complement_accuracy": "Accuracy from the complement, third player",
+    "fresh_complement_accuracy": "Accuracy from the complement, fresh reader",
+    "macro_f1": "Macro-F1",
+    "semeval_macro_f1": "Official SemEval macro-F1",
+    "mse": "Squared error from the rationale",
+    "full_text_mse": "Squared error from the full text",
+    "constant_mse": "Squared error of always the mean",
+    "complement_mse": "Squared error from the complement, third player",
+    "fresh_complement_mse": "Squared error from the complement, fresh reader",
+    "correlation": "Correlation with the rating",
+    "mean_words": "Words in a rationale",
+    "mean_pieces": "Pieces in a rationale",
+    "selected_fraction": "Share of words selected",
+    "token_precision": "Token precision against human rationales",
+    "token_recall": "Token recall",
+    "token_f1": "Token F1",
+    "annotated_fraction": "Share selected in those texts",
+    "human_fraction": "Share that people selected",
+    "sufficiency": "Sufficiency (lower is better)",
+    "comprehensiveness": "Comprehensiveness (higher is better)",
+    "calibration_error": "Calibration error",
+}
+_READERS = {
+    "reader_on_full_text": "The full text",
+    "reader_on_rationale": "The rationale",
+    "reader_on_random": "As many random words",
+    "reader_on_complement": "The complement",
+    "fresh_complement_{}": "The complement, trained anew on it",
+    "mask_shape_{}": "Only the mask's shape",
+    "text_length_{}": "Only the text's length",
+    "position_{}": "Only the selected words' distances to the entities",
+    "unmasked_position_{}": "Only all words' distances to the entities",
+}
+_BASELINES = {
+    "all": "All words",
+    "random": "Random words",
+    "pretraining_only": "Pre-training only",
+    "linear": "Linear, top words",
+}
+_HEADINGS = {
+    "accuracy": "Accuracy",
+    "mse": "Squared error",
+    "complement_accuracy": "Complement",
+    "complement_mse": "Complement",
+    "mean_words": "Words",
+    "mean_pieces": "Pieces",
+    "examples": "Texts",
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1",
+    "token_precision": "Token P",
+    "token_recall": "Token R",
+    "token_f1": "Token F1",
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    """A titled table whose first column names the rows."""
+
+    title: str
+    headings: list[str]
+    rows: list[list[str]]
+
+
+def figure(key: str, value: float | None) -> str:
+    """Write a score in the form that suits its key."""
+    if value is None:
+        return MISSING
+    if key == "examples":
+        return f"{value:,}"
+    if key.endswith("mse"):
+        return f"{value:.4f}" if value < 10 else f"{value:,.1f}"
+    if key in ("correlation", "sufficiency", "comprehensiveness"):
+        return f"{value:.3f}"
+    return f"{value:.1f}" if key.startswith("mean_") else f"{value:.1%}"
+
+
+def subject(scores: Scores) -> list[tuple[str, str]]:
+    """Return which model and data the scores are about."""
+    facts = {name.capitalize(): scores.get(name) for name in ("model", "variant", "budget", "data")}
+    facts["Test texts"] = figure("examples", scores.get("examples"))
+    if scores.get("method", "model") != "model":
+        facts["Spans from"] = scores["method"]
+    return [(name, str(value)) for name, value in facts.items() if value]
+
+
+def main_table(scores: Scores) -> Table:
+    """Return the method's own scores, with their intervals where there are any."""
+    intervals = scores.get("intervals", {})
+    rows = [
+        [name, figure(key, scores[key]), " to ".join(figure(key, end) for end in intervals.get(key, ()))]
+        for key, name in _SCORES.items()
+        if scores.get(key) is not None
+    ]
+    width = 3 if intervals else 2
+    return Table("Scores", ["Score", "Value", "95% interval"][:width], [row[:width] for row in rows])
+
+
+def baseline_table(scores: Scores) -> Table:
+    """Return the method beside the other ways of choosing words."""
+    baselines = scores.get("baselines", {})
+    rows = {"This model" if scores.get("method", "model") == "model" else "The given spans": scores}
+    rows |= {_BASELINES.get(name, name): each for name, each in baselines.items()}
+    measure = "mse" if "mse" in scores else "accuracy"
+    if "linear" in baselines:
+        rows["Linear, full text"] = {measure: baselines["linear"][f"full_text_{measure}"]}
+    keys = [measure, f"complement_{measure}", "mean_words", "mean_pieces"]
+    return _table(
+        "Beside the baselines", "Method", rows, [*keys, "token_precision", "token_recall", "token_f1"]
+    )
+
+
+def audit_table(scores: Scores) -> Table:
+    """Return what each of the audit's readers scored."""
+    audit = scores.get("audit", {})
+    measure = audit.get("measure", "accuracy")
+    rows = {
+        name: {measure: audit[key.format(measure)]}
+        for key, name in _READERS.items()
+        if key.format(measure) in audit
+    }
+    return _table("Audit", "An independent reader sees", rows, [measure])
+
+
+def class_table(scores: Scores, most: int | None = None) -> Table:
+    """Return the scores of each class, or of the `most` weakest among the test texts when there are more."""
+    rows, title = scores.get("per_class", {}), "Classes"
+    if most is not None and len(rows) > most:
+        weakest = sorted((name for name in rows if rows[name]["examples"]), key=lambda name: rows[name]["f1"])
+        title = f"The {len(weakest[:most])} weakest of {len(rows)} classes"
+        rows = {name: rows[name] for name in weakest[:most]}
+    keys = ["examples", "precision", "recall", "f1", "token_precision", "token_recall", "token_f1"]
+    return _table(title, "Class", rows, keys)
+
+
+def coverage_table(scores: Scores) -> Table:
+    """Return the accuracy when only the most confident texts are answered, at about five shares."""
+    curve = scores.get("coverage", {}).get("curve", [])
+    points = curve[::-1][:: max(1, len(curve) // 5)]
+    rows = [[figure(key, point[key]) for key in ("coverage", "accuracy", "threshold")] for point in points]
+    return Table("Accuracy against coverage", ["Texts answered", "Accuracy", "Lowest confidence"], rows)
+
+
+def review_sentence(scores: Scores) -> str:
+    """Say what the model's review threshold does to the test texts, if it has one."""
+    point = scores.get("coverage")
+    if not point or not point["threshold"]:
+        return ""
+    if point["accuracy"] is None:
+        return "Every text needs review: none is confident enough for the accuracy asked for."
+    return (
+        f"Below a confidence of {point['threshold']:.1%} a text needs review. "
+        f"The other {point['coverage']:.1%} of the texts are answered with an accuracy of {point['accuracy']:.1%}."
+    )
+
+
+def _table(title: str, first: str, rows: dict[str, Scores], keys: list[str]) -> Table:
+    keys = [key for key in keys if any(row.get(key) is not None for row in rows.values())]
+    cells = [[name, *(figure(key, row.get(key)) for key in keys)] for name, row in rows.items()]
+    return Table(title, [first, *(_HEADINGS[key] for key in keys)], cells)
