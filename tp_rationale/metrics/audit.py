@@ -28,6 +28,7 @@ def audit(observations: Observations, ngrams: Ngrams, reader: Reader, thorough: 
     """Return each reader's accuracy or squared error, the verdict and its reasons."""
     regression, masks = not observations.labels, observations.method.masks
     test = ngrams.locate(observations.test.words)
+    at_random = random_masks(masks)
     answers: dict[str, np.ndarray | None] = {
         "model": decide(observations, observations.method.outputs),
         "full_text": decide(observations, observations.full_text_outputs),
@@ -35,7 +36,7 @@ def audit(observations: Observations, ngrams: Ngrams, reader: Reader, thorough: 
         "reader": reader.predict(test),
         "rationale": reader.predict(test, masks),
         "complement": reader.predict(test, complements(masks)),
-        "random": reader.predict(test, random_masks(masks)),
+        "random": reader.predict(test, at_random),
         "fresh": None,
     }
     if observations.train_masks is not None:
@@ -49,6 +50,8 @@ def audit(observations: Observations, ngrams: Ngrams, reader: Reader, thorough: 
             answers["all_positions"] = shapes.read_shapes(observations, shapes.describe_all_distances)
 
     known = {name: merits(observations, given) for name, given in answers.items() if given is not None}
+    for name, chosen in (("rationale", masks), ("random", at_random), ("top", reader.top_words(test, masks))):
+        known[f"{name}_support"] = reader.support(test, chosen, observations.test.targets)
     relations = observations.test.distances is not None
     verdict, reasons = judge(Evidence(known, regression, relations))
     measure = measure_name(observations)

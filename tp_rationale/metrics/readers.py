@@ -33,6 +33,14 @@ class Reader:
         outputs = self._outputs(texts, masks)
         return outputs[:, 0] if self._classes is None else self._classes[outputs.argmax(axis=1)]
 
+    def support(self, texts: Located, masks: Masks, targets: np.ndarray) -> np.ndarray:
+        """Return how hard each text's selected words push the reader towards the true answer."""
+        pushes = self._outputs(texts, masks) - self._biases
+        if self._classes is None:
+            return pushes[:, 0] * (targets - targets.mean())
+        pushes -= pushes.mean(axis=1, keepdims=True)
+        return (pushes * (targets[:, None] == self._classes)).sum(axis=1)
+
     def top_words(self, texts: Located, like: Masks) -> Masks:
         """Select the words that weigh most for the reader's own prediction, as many as `like` does."""
         outputs, owners = self._outputs(texts, None), texts.owners

@@ -15,9 +15,10 @@ Finding = tuple[str, str]
 
 @dataclass(frozen=True)
 class Evidence:
-    """For each reader, its merit on each test text: 1 or 0 for a label, minus the squared error for a rating.
+    """Each reader's merit on each test text: 1 or 0 for a label, minus the squared error for a rating.
 
-    Every reader saw the same texts, so the comparisons are paired.
+    Every reader saw the same texts, so the comparisons are paired. Names that end in `_support` hold
+    `Reader.support` instead.
     """
 
     merits: Mapping[str, np.ndarray]
@@ -80,31 +81,43 @@ def _words(evidence: Evidence) -> Iterator[Finding]:
         f"An independent reader gets {evidence['rationale']} from the rationales, {evidence['random']} "
         f"from as many random words and {evidence['reader']} from the full text"
     )
-    if evidence.misses("rationale", 0.5, "random", "reader") and not _readable(evidence):
-        left_behind = evidence.passes("complement", 0.5, "rationale", "reader")
-        if not (left_behind and evidence.beats("model", "rationale")):
-            yield "doubtful", f"{figures}: the selected words hold little of the evidence."
-        elif evidence.relations or evidence.misses("reader", 0.5, "constant", "full_text"):
-            yield (
-                "doubtful",
-                f"{figures}. That suggests a private code, but this reader is weak on this task.",
-            )
-        else:
-            yield (
-                "degenerate",
-                f"{figures}. Yet the model gets {evidence['model']} from the same rationales: "
-                "it reads a private code, not the evidence.",
-            )
+    unread = evidence.misses("rationale", 0.5, "random", "reader") and not _readable(evidence)
+    left_behind = evidence.passes("complement", 0.5, "rationale", "reader")
+    if unread and left_behind and evidence.beats("model", "rationale"):
+        yield _code(evidence, f"{figures}. Yet the model gets {evidence['model']} from the same rationales")
+    elif _faint(evidence) and evidence.beats("model", "random"):
+        yield _code(evidence, f"{figures}. But the selected words weigh hardly more with it than random ones")
+    elif unread or _faint(evidence):
+        yield "doubtful", f"{figures}: the selected words hold little of the evidence."
     elif _readable(evidence):
         yield "sound", f"{figures}: the selected words carry evidence."
     elif evidence.passes("rationale", 0.75, "constant", "reader"):
         yield "sound", f"{figures}: the selected words suffice, though random ones do about as well."
     else:
-        yield "inconclusive", f"{figures}: these are too close to tell apart on so few texts."
+        yield "inconclusive", f"{figures}: these are too close to tell apart on these texts."
+
+
+def _code(evidence: Evidence, grounds: str) -> Finding:
+    if evidence.relations or evidence.misses("reader", 0.5, "constant", "full_text"):
+        return "doubtful", f"{grounds}. That suggests a private code, but this reader is weak on this task."
+    return "degenerate", f"{grounds}: the model reads a private code, not the evidence."
 
 
 def _readable(evidence: Evidence) -> bool:
-    return evidence.beats("rationale", "random")
+    return evidence.beats("rationale", "random") and not _faint(evidence)
+
+
+def _faint(evidence: Evidence) -> bool:
+    """Tell whether the selected words weigh next to nothing, and the text does as well without them.
+
+    Accuracy alone misses this. If a comma happens to lean very slightly one way and a full stop the
+    other, the reader decodes a code made of the two without a single mistake.
+    """
+    return (
+        evidence.misses("rationale_support", 0.1, "random_support", "top_support")
+        and evidence.passes("complement", 0.5, "constant", "reader")
+        and not evidence.misses("complement", 0.9, "constant", "reader")
+    )
 
 
 def _complement(evidence: Evidence) -> Iterator[Finding]:

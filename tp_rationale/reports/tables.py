@@ -146,6 +146,22 @@ def class_table(scores: Scores, most: int | None = None) -> Table:
     return _table(title, "Class", rows, keys)
 
 
+def confusions_table(scores: Scores, most: int) -> Table:
+    """Return the commonest mistakes, for tasks with too many classes to show a matrix."""
+    labels, counts = scores["confusion"]["labels"], scores["confusion"]["counts"]
+    mistakes = [
+        (count, f"{labels[true]} → {labels[predicted]}")
+        for true, row in enumerate(counts)
+        for predicted, count in enumerate(row)
+        if count and true != predicted
+    ]
+    mistakes.sort(key=lambda mistake: -mistake[0])
+    rows = [[name, str(count)] for count, name in mistakes[:most]]
+    return Table(
+        f"The {len(rows)} commonest of {len(mistakes)} confusions", ["True → predicted", "Texts"], rows
+    )
+
+
 def coverage_table(scores: Scores) -> Table:
     """Return the accuracy when only the most confident texts are answered, at about five shares."""
     curve = scores.get("coverage", {}).get("curve", [])
@@ -162,8 +178,8 @@ def review_sentence(scores: Scores) -> str:
     if point["accuracy"] is None:
         return "Every text needs review: none is confident enough for the accuracy asked for."
     return (
-        f"Below a confidence of {point['threshold']:.1%} a text needs review. "
-        f"The other {point['coverage']:.1%} of the texts are answered with an accuracy of {point['accuracy']:.1%}."
+        f"Below a confidence of {point['threshold']:.1%} a text needs review. The other "
+        f"{point['coverage']:.1%} of the texts are answered with an accuracy of {point['accuracy']:.1%}."
     )
 
 

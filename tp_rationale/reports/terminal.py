@@ -2,7 +2,6 @@
 
 from rich import box
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -73,5 +72,6 @@ def print_table(table: tables.Table, console: Console) -> None:
         grid.add_column(Text(printable(heading)), justify="right" if index else "left", overflow="fold")
     for row in table.rows:
         grid.add_row(*(Text(printable(cell)) for cell in row))
-    console.print(Padding(Text(printable(table.title), "bold underline"), (1, 0, 0, 0), expand=False))
+    console.print()
+    console.print(Text(printable(table.title), "bold underline"))
     console.print(grid)

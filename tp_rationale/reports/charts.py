@@ -1,0 +1,114 @@
+"""The report's line charts, as coordinates for `templates/chart.html`.
+
+The SVG is drawn by a template and not by matplotlib, so that it takes the page's light or dark colours.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any
+
+LEFT, RIGHT, TOP, BOTTOM = 52, 464, 22, 200
+Point = tuple[float, float]
+Tick = tuple[float, str]
+
+_READS = {"": "rationale", "full_text_": "full text", "complement_": "complement"}
+_PANELS = (
+    ("Accuracy on dev", "%", {f"{prefix}accuracy": name for prefix, name in _READS.items()}),
+    ("Squared error on dev", "", {f"{prefix}mse": name for prefix, name in _READS.items()}),
+    ("Size of a rationale on dev", "", {"mean_words": "words", "mean_pieces": "pieces"}),
+    ("Training loss (each phase has its own)", "", {"loss": "loss"}),
+)
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Named lines and their axes, in the units of the SVG's view box."""
+
+    title: str
+    x_title: str
+    lines: dict[str, list[list[Point]]]
+    """For each name, the runs of points that are joined."""
+    y_ticks: list[Tick]
+    x_ticks: list[Tick]
+    dividers: list[float] = field(default_factory=list)
+
+
+def training_charts(history: Sequence[Mapping[str, Any]]) -> list[Chart]:
+    """Chart the history's rows in their order, phase after phase."""
+    phases = [
+        (name, list(rows)) for name, rows in groupby(range(len(history)), lambda i: history[i]["phase"])
+    ]
+    # A short phase gets more than its share of the width, so that its name fits.
+    widths = [max(len(rows), len(history) / 4) for _, rows in phases]
+    edges = [sum(widths[:index]) / sum(widths) for index in range(len(phases) + 1)] if phases else []
+    places = {
+        row: start + (end - start) * (order + 0.5) / len(rows)
+        for (_, rows), start, end in zip(phases, edges, edges[1:], strict=False)
+        for order, row in enumerate(rows)
+    }
+    x_ticks = [((edges[index] + edges[index + 1]) / 2, name) for index, (name, _) in enumerate(phases)]
+
+    def runs(key: str) -> list[list[Point]]:
+        found = [
+            [(places[i], history[i][key]) for i in rows if _finite(history[i].get(key))] for _, rows in phases
+        ]
+        return [run for run in found if run]
+
+    charts = []
+    for title, unit, names in _PANELS:
+        if lines := {name: runs(key) for key, name in names.items() if runs(key)}:
+            charts.append(
+                _chart(title, "Checks in each phase of training", lines, unit, x_ticks, edges[1:-1])
+            )
+    return charts
+
+
+def coverage_chart(curve: Sequence[Mapping[str, float]]) -> Chart:
+    """Chart accuracy against the share of texts answered."""
+    lines = {"accuracy": [[(point["coverage"], point["accuracy"]) for point in curve]]}
+    x_ticks = [(step / 4, f"{step / 4:.0%}") for step in range(5)]
+    return _chart(
+        "Accuracy against coverage", "Texts answered, most confident first", lines, "%", x_ticks, []
+    )
+
+
+def _chart(
+    title: str,
+    x_title: str,
+    lines: dict[str, list[list[Point]]],
+    unit: str,
+    x_ticks: list[Tick],
+    dividers: list[float],
+) -> Chart:
+    """Scale a chart whose x runs from 0 to 1."""
+    values = [y for runs in lines.values() for run in runs for _, y in run]
+    ticks = _round_ticks(min(values), max(values))
+
+    def across(x: float) -> float:
+        return round(LEFT + x * (RIGHT - LEFT), 1)
+
+    def up(y: float) -> float:
+        return round(BOTTOM - (y - ticks[0]) / (ticks[-1] - ticks[0]) * (BOTTOM - TOP), 1)
+
+    return Chart(
+        title,
+        x_title,
+        {name: [[(across(x), up(y)) for x, y in run] for run in runs] for name, runs in lines.items()},
+        [(up(tick), f"{tick * 100 if unit == '%' else tick:.4g}{unit}") for tick in ticks],
+        [(across(x), name) for x, name in x_ticks],
+        [across(x) for x in dividers],
+    )
+
+
+def _round_ticks(low: float, high: float) -> list[float]:
+    """Return from two to seven round numbers that enclose the range."""
+    low = min(low, high - (abs(high) * 0.02 or 1))
+    power = 10.0 ** math.floor(math.log10((high - low) / 5))
+    step = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor * 5 >= high - low)
+    return [index * step for index in range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)]
+
+
+def _finite(value: float | None) -> bool:
+    return value is not None and math.isfinite(value)
