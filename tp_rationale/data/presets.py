@@ -1,13 +1,15 @@
 """Finding the data of a preset: in the folder given, `$TP_RATIONALE_DATA`, or the download cache."""
 
 import os
+import re
 from pathlib import Path
 
 from tp_rationale.data import beer, sample, semeval
 from tp_rationale.data.download import fetch_beer
-from tp_rationale.data.examples import Dataset
+from tp_rationale.data.examples import Dataset, Example
 from tp_rationale.data.messages import Notify, printable
 from tp_rationale.data.settings import DataSettings
+from tp_rationale.data.streams import open_bytes
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.files import cache_folder
 
@@ -69,3 +71,27 @@ def _lacking(folder: Path, settings: DataSettings) -> RationaleError:
     return RationaleError(
         f"{printable(folder)} lacks the files of {settings.dataset}: {_needed(settings)}. {remedy}"
     )
+
+
+def read_preset_file(path: Path, settings: DataSettings) -> list[Example] | None:
+    """Read a file that is in the preset's own format. Return None for any other."""
+    if settings.dataset == "table" or not path.is_file():
+        return None
+    with open_bytes(path) as (head, _):
+        first = head.decode("utf-8-sig", "replace").lstrip().partition("\n")[0]
+    if settings.dataset == "semeval":
+        is_keyed = semeval.SENTENCE_LINE.match(first) and first.count("\t") == 1
+        return semeval.read_keyed(path) if is_keyed else None
+    aspect = beer.aspect_of(settings)
+    if first.startswith("{") and all(re.search(rf'"{key}"\s*:\s*\[', first) for key in ("x", "y", aspect)):
+        return beer.read_annotations(path, aspect)
+    if not beer.REVIEW_LINE.match(first):
+        return None
+    reviews = beer.read_reviews(path, aspect)
+    if settings.dataset == "beer-single":
+        reviews = beer.cut_to_appearance(reviews)
+    if not reviews:
+        raise RationaleError(
+            f"{printable(path)} has no review that {settings.dataset} can use. Give another file."
+        )
+    return reviews

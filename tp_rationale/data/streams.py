@@ -15,6 +15,7 @@ from tp_rationale.errors import RationaleError
 
 STANDARD_INPUT = "-"
 HEAD_BYTES = 1 << 18
+_GZIP = b"\x1f\x8b"
 
 
 def name_of(source: str | Path) -> str:
@@ -83,7 +84,7 @@ def open_bytes(source: str | Path, streaming: bool = False) -> Iterator[tuple[by
                 sys.stdin.buffer if source == STANDARD_INPUT else stack.enter_context(Path(source).open("rb"))
             )
             stream = _Replayed(file)
-            if stream.head.startswith(b"\x1f\x8b"):
+            if stream.head.startswith(_GZIP):
                 stream = _Replayed(_Unpacked(stream, name, streaming))
             yield stream.head, io.BufferedReader(stream, 1 << 16)
     except FileNotFoundError as error:
@@ -121,3 +122,14 @@ def numbered_lines(path: str | Path) -> Iterator[tuple[int, str]]:
         for number, line in enumerate(bounded_lines(text, name_of(path)), 1):
             if line.strip():
                 yield number, line.rstrip("\n")
+
+
+def try_unpacking(path: str | Path, streaming: bool) -> bool:
+    """Tell whether a file is gzip. If so, unpack it unread: damage and limits then show before any parsing."""
+    with open_bytes(path, streaming) as (_, stream), Path(path).open("rb") as file:
+        if file.read(2) != _GZIP:
+            return False
+        size = 0
+        while (chunk := stream.read(1 << 20)) and not (streaming and size > 2 * limits.RATIO_FREE_BYTES):
+            size += len(chunk)
+        return True

@@ -1,0 +1,97 @@
+"""`check`: what is in a labelled file, before any training."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tp_rationale.data.messages import counted, printable, quoted
+from tp_rationale.errors import UsageError
+
+if TYPE_CHECKING:
+    from tp_rationale.data.settings import DataSettings
+
+_SHOWN_CLASSES = 20
+
+
+@click.command()
+@click.argument("file")
+@click.option("--text-column", metavar="C", help="The column of texts, by name or number. Found if left out.")
+@click.option(
+    "--label-column", metavar="C", help="The column of labels, by name or number. Found if left out."
+)
+@click.option("--dev", metavar="FILE", help="A dev file to compare with FILE.")
+@click.option("--test", metavar="FILE", help="A test file to compare with FILE.")
+@click.option(
+    "--set", "assignments", metavar="KEY=VALUE", multiple=True, help="A data setting, such as sheet=2."
+)
+@click.option(
+    "--format", "output_format", type=click.Choice(["text", "json"]), default="text", show_default=True
+)
+def check(
+    file: str,
+    text_column: str | None,
+    label_column: str | None,
+    dev: str | None,
+    test: str | None,
+    assignments: tuple[str, ...],
+    output_format: str,
+) -> None:
+    """Report on a labelled FILE: its columns, classes, lengths, duplicates and skipped rows."""
+    from tp_rationale.data import checks
+
+    flags = {"text_column": text_column, "label_column": label_column, "dev_file": dev, "test_file": test}
+    report = checks.check(file, _settings(assignments, flags))
+    for notice in report["notices"]:
+        click.echo(notice, err=True)
+    click.echo(json.dumps(report, indent=2) if output_format == "json" else _as_text(report))
+
+
+def _settings(assignments: tuple[str, ...], flags: dict[str, str | None]) -> "DataSettings":
+    from pydantic import ValidationError
+
+    from tp_rationale.data.settings import DataSettings
+
+    known = [name for name in DataSettings.model_fields if name not in ("dataset", "aspect", "train_file")]
+    values: dict[str, str | None] = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not equals or key not in known:
+            raise UsageError(
+                f"--set takes KEY=VALUE with a data setting, but got {quoted(assignment)}. "
+                f"The settings are {', '.join(known)}."
+            )
+        values[key] = None if value in ("", "null") else value
+    try:
+        return DataSettings.model_validate(values | {k: v for k, v in flags.items() if v is not None})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        rule = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        raise UsageError(
+            f"The setting {problem['loc'][0]} {rule}, but got {quoted(problem['input'])}."
+        ) from error
+
+
+def _as_text(report: dict[str, Any]) -> str:
+    words = report["words"]
+    lines = [
+        f"Rows       {report['rows']:,} usable, {report['skipped']:,} skipped",
+        f"Columns    texts in {quoted(report['text_column'])}, labels in {quoted(report['label_column'])}",
+        f"Words      median {words['median']:,}, 95% up to {words['p95']:,}, longest {words['max']:,}",
+    ]
+    if report["rationales"]:
+        lines.append(f"Rationales {report['rationales']:,}")
+    if values := report.get("values"):
+        lines.append(f"Values     {values['min']:g} to {values['max']:g}, median {values['median']:g}")
+    else:
+        classes = list(report["labels"].items())
+        lines.append(f"Classes    {len(classes):,}")
+        lines += [
+            f"{n:>10,} {n / report['rows']:6.1%}  {printable(label[:80])}"
+            for label, n in classes[:_SHOWN_CLASSES]
+        ]
+        if rest := classes[_SHOWN_CLASSES:]:
+            lines.append(f"           and {counted(len(rest), 'smaller one')}; --format json lists all")
+    return "\n".join(
+        [*lines, "", *([f"Warning: {warning}" for warning in report["warnings"]] or ["No warnings."])]
+    )

@@ -1,0 +1,13 @@
+"""The inline tags that mark a relation's two entities."""
+
+import re
+
+FORM = "The <e1>call</e1> was about the <e2>bill</e2>"
+_TAG = re.compile(r"(</?e[12]>)")
+_ORDERS = (["<e1>", "</e1>", "<e2>", "</e2>"], ["<e2>", "</e2>", "<e1>", "</e1>"])
+
+
+def has_entities(text: str) -> bool:
+    """Tell whether a text marks each entity once, around some words, and apart from the other."""
+    parts = _TAG.split(text, maxsplit=5)
+    return parts[1::2] in _ORDERS and bool(parts[2].strip() and parts[6].strip())

@@ -1,0 +1,110 @@
+"""Turning rows of unnamed cells, from delimited text or a sheet, into a table."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from tp_rationale.data.cells import as_text
+from tp_rationale.data.formats.header import find_header
+from tp_rationale.data.formats.records import Record
+from tp_rationale.data.messages import counted, quoted
+from tp_rationale.data.table import Reading, Row, Table, peek
+
+EXTRA_CELLS = "more cells than the table has columns (a delimiter outside quotes?)"
+REPEATED_HEADER = "a copy of the header"
+
+
+def grid_table(
+    records: Iterable[Record], header: bool | None, reading: Reading, unit: str, delimiter: str | None = None
+) -> Table:
+    """Find the header and name the cells. With a `delimiter`, a row's width is checked as well."""
+    sample, records = peek(records, lambda record: len(record.cells) + sum(len(str(c)) for c in record.cells))
+    places = [index for index, record in enumerate(sample) if any(_texts(record.cells))]
+    rows = [_texts(sample[index].cells) for index in places]
+    found = find_header(rows, reading.wanted, header)
+    heading = [] if found is None else rows[found]
+    if found is not None:
+        records = islice(records, places[found] + 1, None)
+        rows = rows[found + 1 :]
+        if found:
+            reading.notify(f"Passed over {counted(found, unit)} above the header of {reading.name}.")
+
+    widths = sorted(len(row) for row in rows) or [0]
+    # In delimited text, only a width that nearly all rows reach is the table's own.
+    width = max(len(heading), widths[len(widths) // 10] if delimiter else widths[-1])
+    has_row_names = delimiter and width == len(heading) + 1 and all(row[0].isdigit() for row in rows)
+    if heading and has_row_names and len({row[0] for row in rows}) == len(rows) and not _is_first_id(heading):
+        heading = ["", *heading]  # as R writes tables
+    elif heading and delimiter and len(heading) > 1 and width > len(heading):
+        spaced = [
+            record
+            for record in sample
+            if len(_rejoined(record.cells, len(heading), delimiter)) == len(heading)
+        ]
+        width = len(heading) if len(spaced) > len(rows) / 2 else width
+
+    columns = _column_names(heading, width, reading)
+    stray = {name for i, name in enumerate(columns) if not any(heading[i : i + 1]) and _is_sparse(rows, i)}
+    used = [name for name in columns if name not in stray]
+    return Table(
+        reading.name, used, _named(records, columns, stray, heading, delimiter), unit, found is not None
+    )
+
+
+def _texts(cells: list[Any]) -> list[str]:
+    return [as_text(cell).strip() for cell in cells]
+
+
+def _is_first_id(heading: list[str]) -> bool:
+    return heading[0].casefold().endswith("id")
+
+
+def _is_sparse(rows: list[list[str]], index: int) -> bool:
+    return sum(any(row[index : index + 1]) for row in rows) <= len(rows) / 10
+
+
+def _column_names(heading: list[str], width: int, reading: Reading) -> list[str]:
+    columns: dict[str, None] = {}
+    for index in range(width):
+        name = given = " ".join("".join(heading[index : index + 1]).split()) or str(index + 1)
+        while name in columns:
+            name = f"{name} ({index + 1})"
+        if name != given:
+            reading.notify(
+                f"{reading.name} has two columns {quoted(given)}; the later is called {quoted(name)}."
+            )
+        columns[name] = None
+    return list(columns)
+
+
+def _rejoined(cells: list[str], width: int, delimiter: str) -> list[str]:
+    """Undo the splitting of a text at its own punctuation, where that accounts for every extra cell."""
+    spaced = [index for index, cell in enumerate(cells) if index and cell.startswith(" ")]
+    if not spaced or len(cells) - len(spaced) != width or spaced[-1] - spaced[0] != len(spaced) - 1:
+        return cells
+    start, end = spaced[0] - 1, spaced[-1] + 1
+    return [*cells[:start], delimiter.join(cells[start:end]), *cells[end:]]
+
+
+def _named(
+    records: Iterable[Record], columns: list[str], stray: set[str], heading: list[str], delimiter: str | None
+) -> Iterator[Row]:
+    width, is_single = len(columns), len(columns) - len(stray) == 1
+    gap = range(0)  # empty lines of a single column: they are rows with no text, unless they end the file
+    for number, cells in records:
+        if not cells:
+            gap = range(gap.start if gap else number, number + 1) if is_single else gap
+            continue
+        yield from (Row(empty, {}) for empty in gap)
+        gap = range(0)
+        if delimiter and len(cells) > width:
+            cells = _rejoined(cells, width, delimiter)
+        named = {name: cells[index] if index < len(cells) else None for index, name in enumerate(columns)}
+        for name in stray:
+            if named[name] in (None, ""):
+                del named[name]
+        extra = {str(i + 1): cells[i] for i in range(width, len(cells)) if as_text(cells[i]).strip()}
+        fault = EXTRA_CELLS if extra and delimiter else None
+        if heading and not is_single and _texts(cells[:1]) == heading[:1] and _texts(cells) == heading:
+            fault = REPEATED_HEADER
+        yield Row(number, extra | named if extra else named, fault)

@@ -1,0 +1,43 @@
+"""Labels stay as written, except that spellings of the same one are merged."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from tp_rationale.data.messages import Notify, listed, quoted
+
+_INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
+_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
+
+
+def tidy(label: str) -> str:
+    """Remove the spacing around a label, and make that inside it single."""
+    return " ".join(_INVISIBLE.sub("", label).split())
+
+
+def label_key(label: str) -> str:
+    """Return what spellings of one label share. A data frame with a gap in it writes 1 as 1.0."""
+    key = unicodedata.normalize("NFC", tidy(label)).casefold()
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(key)) else key
+
+
+def merge_spellings(labels: Iterable[str], known: Sequence[str], notify: Notify) -> dict[str, str]:
+    """Map each label to the spelling in `known`, or else to its commonest one."""
+    spellings = defaultdict(list)
+    for label, _ in Counter(labels).most_common():
+        spellings[label_key(label)].append(label)
+    chosen = {label_key(label): label for label in known}
+    merged = {
+        label: label if label in known else chosen.get(key, tidy(group[0]))
+        for key, group in spellings.items()
+        for label in group
+    }
+    changes = [
+        f"{quoted(old)} as {quoted(new)}"
+        for old, new in merged.items()
+        if old != new and (len(spellings[label_key(old)]) > 1 or tidy(old) != new)
+    ]
+    if changes:
+        notify(f"Merged labels that differ only in case or spacing: read {listed(changes)}.")
+    return merged

@@ -1,0 +1,90 @@
+"""What every kind of source is read into: named columns and a stream of rows."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
+
+from tp_rationale.data.messages import Notify
+
+Item = TypeVar("Item")
+
+SAMPLE_ROWS = 1_000
+SAMPLE_CHARACTERS = 4_000_000
+
+
+class Row(NamedTuple):
+    """One row, numbered as the user's editor or spreadsheet numbers it."""
+
+    number: int
+    cells: dict[str, Any]
+    fault: str | None = None
+    """Why the cells cannot be trusted, in words that follow "rows with"."""
+
+    def get(self, column: str) -> Any:
+        """Return a cell or None. `a.b` also finds `b` inside the object `a`."""
+        if column in self.cells:
+            return self.cells[column]
+        value: Any = self.cells
+        for key in column.split("."):
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+
+@dataclass
+class Table:
+    """A source that is open for reading."""
+
+    name: str
+    columns: list[str]
+    rows: Iterator[Row]
+    unit: str = "line"
+    """What a row's number counts."""
+    headed: bool = True
+    """False where the columns are only numbered."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a reader is told beside the settings."""
+
+    name: str
+    notify: Notify
+    wanted: frozenset[str] = field(default_factory=frozenset)
+    """Columns that the caller expects, in the form of `names.plain`: they give the header away."""
+    texts_only: bool = False
+    """No labels are needed, so the source may be plain lines, and is streamed."""
+
+
+def peek(items: Iterable[Item], size: Callable[[Item], int]) -> tuple[list[Item], Iterator[Item]]:
+    """Return a sample of bounded size from the start of a stream, and the whole stream."""
+    rest = iter(items)
+    sample, characters = [], 0
+    for item in rest:
+        sample.append(item)
+        characters += size(item)
+        if len(sample) >= SAMPLE_ROWS or (characters > SAMPLE_CHARACTERS and len(sample) > 2):
+            break
+    return sample, chain(sample, rest)
+
+
+def row_size(row: Row) -> int:
+    """Return about how many characters a row holds."""
+    return len(str(row.cells))
+
+
+def keyed_table(name: str, rows: Iterable[Row], unit: str) -> Table:
+    """Make a table of rows that each name their own columns, as JSON objects do."""
+    sample, rows = peek(rows, row_size)
+    columns: dict[str, None] = {}
+    for row in sample:
+        columns.update(dict.fromkeys(_paths(row.cells)))
+    return Table(name, list(columns), rows, unit)
+
+
+def _paths(cells: dict[str, Any], depth: int = 3) -> Iterator[str]:
+    for key, value in cells.items():
+        if isinstance(value, dict) and value and depth:
+            yield from (f"{key}.{path}" for path in _paths(value, depth - 1))
+        else:
+            yield str(key)
