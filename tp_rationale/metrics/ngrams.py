@@ -9,7 +9,7 @@ from itertools import chain
 
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import normalize
+from scipy.sparse.linalg import norm
 
 from tp_rationale.metrics.observations import Masks
 
@@ -68,11 +68,20 @@ class Ngrams:
             first_column += len(known)
         return Located(lengths, features)
 
-    def matrix(self, texts: Located, masks: Masks | None = None) -> sparse.csr_matrix:
-        """Return `[texts, size]` unit rows for the selected words, or for all of them."""
+    def matrix(self, texts: Located, masks: Masks | None = None, rescale: bool = True) -> sparse.csr_matrix:
+        """Return `[texts, size]` unit rows for the selected words, or for all of them.
+
+        With `rescale=False` the selected words keep the weights that they have in the whole text.
+        """
+        weights = self._weights(texts, masks)
+        lengths = norm(weights if rescale or masks is None else self._weights(texts, None), axis=1)
+        weights.data /= np.repeat(lengths, np.diff(weights.indptr))
+        return weights
+
+    def _weights(self, texts: Located, masks: Masks | None) -> sparse.csr_matrix:
         counts = self._counts(texts, masks)
         counts.data = (1 + np.log(counts.data)) * self.idf[counts.indices]
-        return normalize(counts, copy=False) if counts.nnz else counts
+        return counts
 
     def _counts(self, texts: Located, masks: Masks | None) -> sparse.csr_matrix:
         owners = texts.owners

@@ -20,7 +20,8 @@ class Reader:
         self, ngrams: Ngrams, targets: np.ndarray, regression: bool, masks: Masks | None = None
     ) -> None:
         self._ngrams = ngrams
-        features = ngrams.matrix(ngrams.train, masks)
+        self._rescale = not regression  # a few strong words at unit length would overshoot any rating
+        features = ngrams.matrix(ngrams.train, masks, self._rescale)
         self._classes = None if regression else np.unique(targets)
         if self._classes is None:
             ridge = Ridge(solver="sparse_cg", tol=1e-3).fit(features, targets)
@@ -55,7 +56,7 @@ class Reader:
         return highest(np.split(support, texts.lengths.cumsum()[:-1]), like)
 
     def _outputs(self, texts: Located, masks: Masks | None) -> np.ndarray:
-        return self._ngrams.matrix(texts, masks) @ self._weights.T + self._biases
+        return self._ngrams.matrix(texts, masks, self._rescale) @ self._weights.T + self._biases
 
 
 def highest(values: list[np.ndarray], like: Masks) -> Masks:
