@@ -52,7 +52,8 @@ def make(
         from tp_rationale.data.settings import DataSettings
         from tp_rationale.data.sources import stream_texts
 
-        texts = (text for text, _ in stream_texts(source, DataSettings(text_column=text_column), _notify))
+        settings = DataSettings.model_validate({"text_column": text_column})
+        texts = (text for text, _ in stream_texts(source, settings, _notify))
     else:
         texts = (example.text for example in one.split("test"))
     sample = sample_texts(texts, CANDIDATES_A_TEXT * count, seed)

@@ -1,0 +1,35 @@
+"""Fixtures that open a page in Chromium, and fail on a script error or any use of the network."""
+
+import shutil
+
+import pytest
+
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    executable = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not executable:
+        pytest.skip("needs chromium on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable, args=OFFLINE)
+
+
+@pytest.fixture
+def open_page(browser, tmp_path):
+    faults, pages = [], []
+
+    def open_page(html, **options):
+        path = tmp_path / "page.html"
+        path.write_text(html, encoding="utf-8")
+        pages.append(page := browser.new_page(offline=True, **options))
+        page.on("pageerror", faults.append)
+        page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
+        page.goto(path.as_uri())
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert not faults

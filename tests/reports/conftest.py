@@ -1,0 +1,1 @@
+from reports.browser import browser, open_page  # noqa: F401

@@ -1,0 +1,169 @@
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from reports.samples import HOSTILE, explained
+
+import tp_rationale
+from tp_rationale.commands.study import study as command
+from tp_rationale.data.examples import Example
+from tp_rationale.errors import RationaleError, UsageError
+from tp_rationale.experiments.study import make_study, sample_texts
+from tp_rationale.experiments.study_files import Sheet, read_sheet
+from tp_rationale.experiments.study_scores import agreement, score_study
+
+TEXTS = [f"apt dull {index}" for index in range(20)]
+
+
+def explain(texts, word):
+    return [explained(text, word, model=f"model-{word}", confidence=0.6 + len(word) / 10) for text in texts]
+
+
+def made(count=20, seed=0, texts=TEXTS):
+    return make_study(explain(texts, "apt"), explain(texts, "dull"), count, seed)
+
+
+def sheet(key, judge, *outcomes):
+    other = {"left": "right", "right": "left"}
+    answers = {
+        number: {"better": side, "equal": "equal", "worse": other[side]}[outcome]
+        for (number, side), outcome in zip(key.first_sides.items(), outcomes, strict=False)
+    }
+    return Sheet(study=key.study, judge=judge, answers=answers)
+
+
+def test_sides_are_balanced_and_shuffled_and_so_are_the_texts():
+    study = made()
+    assert list(study.key.first_sides.values()).count("left") == 10
+    assert study.key.first_sides == made().key.first_sides != made(seed=1).key.first_sides
+    order = [int(number) for number in re.findall(r"dull (\d+)", study.page)]
+    assert order != sorted(order) == list(range(20))
+
+
+def test_the_page_differs_between_models_in_nothing_but_the_marks():
+    study, swapped = made(), make_study(explain(TEXTS, "dull"), explain(TEXTS, "apt"), 20, 0)
+    pages = {re.sub(f"</?mark>|{each.key.study}", "", each.page) for each in (study, swapped)}
+    assert len(pages) == 1
+    assert "model-" not in study.page
+
+
+def test_only_texts_with_one_label_from_both_models_are_judged():
+    first, second = explain(TEXTS[:4], "apt"), explain(TEXTS[:4], "dull")
+    second[:3] = replace(second[0], label="negative"), replace(second[1], status="empty"), first[2]
+    key = make_study(first, second).key
+    assert (len(key.first_sides), key.comparable_fraction, key.identical) == (2, 0.5, 1)
+    with pytest.raises(RationaleError, match="two models of one task"):
+        make_study(first[:2], second[:2])
+
+
+def test_a_sample_reaches_the_end_of_a_stream_and_has_no_repeats():
+    assert 400 < np.mean([int(text) for text in sample_texts(map(str, range(1000)), 100, seed=0)]) < 600
+    assert sample_texts(["a", "b", "a"], 5) == ["a", "b"]
+
+
+def test_the_table_and_the_agreement_of_two_judges():
+    key = made().key
+    sheets = [
+        sheet(key, "a", "better", "better", "equal", "worse"),
+        sheet(key, "b", "better", "equal", "equal"),
+    ]
+    result = score_study(key, sheets)
+    assert (result["judges"], result["texts"], result["judgements"]) == (2, 4, 7)
+    assert [result[name] for name in ("better", "equal", "worse", "preference")] == [
+        3 / 8,
+        3 / 8,
+        1 / 4,
+        1 / 8,
+    ]
+    assert (result["agreement"], result["kappa"]) == pytest.approx((2 / 3, (2 / 3 - 1 / 2) / (1 / 2)))
+    assert result["intervals"]["worse"] == pytest.approx([0.0456, 0.6994], abs=1e-4)
+    assert result["intervals"]["preference"][0] < 0 < result["intervals"]["preference"][1]
+
+
+def test_agreement_is_undefined_for_one_judge_and_kappa_for_one_outcome():
+    assert agreement(np.array([[1, 0, 0]])) == {"agreement": None, "kappa": None}
+    assert agreement(np.array([[2, 0, 0], [3, 0, 0]])) == {"agreement": 1, "kappa": None}
+
+
+def test_answers_that_would_mislead_are_refused():
+    key = made().key
+    for sheets, message in [
+        ([sheet(made().key, "a", "better")], "another study"),
+        ([sheet(key, "a", "better"), sheet(key, "A", "worse")], "Two files"),
+        ([sheet(key, "a")], "no answers"),
+    ]:
+        with pytest.raises(RationaleError, match=message):
+            score_study(key, sheets)
+
+
+@pytest.mark.parametrize(
+    "content", [None, b"\xff\xfe", b"[]", b'{"study":"s","judge":"j","answers":{"1":"A"}}']
+)
+def test_a_wrong_file_gets_one_message(content, tmp_path):
+    if content:
+        (tmp_path / "answers.json").write_bytes(content)
+    with pytest.raises(RationaleError, match=r"answers\.json.*Save answers"):
+        read_sheet(tmp_path / "answers.json")
+
+
+def test_a_scripted_judge_answers_by_keyboard_reloads_and_saves(open_page, tmp_path):
+    study = made(texts=[f"{text} {HOSTILE}" for text in TEXTS[:4]])
+    page = open_page(study.page)
+    page.keyboard.press("Tab")
+    page.keyboard.type("Script 1")
+    for mark in page.locator(".pair > :first-child mark").all_text_contents()[:3]:
+        page.keyboard.press("Tab")
+        page.keyboard.press("1" if mark == "apt" else "3")
+    page.reload()
+    assert page.inner_text("#progress") == "3 of 4 answered"
+    page.check("[name='4'][value=equal]")
+    with page.expect_download() as download:
+        page.press("text=Save answers", "Enter")
+    assert download.value.suggested_filename == "answers-Script-1.json"
+    download.value.save_as(tmp_path / "answers.json")
+    result = score_study(study.key, [read_sheet(tmp_path / "answers.json")])
+    assert (result["better"], result["equal"], result["worse"]) == (0.75, 0.25, 0)
+    assert page.evaluate("window.ran") is None
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.click("text=Start again")
+    page.wait_for_selector("text=0 of 4 answered")
+
+
+@pytest.fixture
+def run(monkeypatch, tmp_path):
+    def load(path):
+        return SimpleNamespace(
+            id=str(path),
+            explain=lambda texts: explain(texts, str(path)),
+            split=lambda name: [Example(text) for text in {"test": TEXTS}[name]],
+        )
+
+    monkeypatch.setitem(vars(tp_rationale), "load", load)
+    monkeypatch.chdir(tmp_path)
+    return lambda line: CliRunner().invoke(command, line.split(), catch_exceptions=False).stdout
+
+
+def test_the_commands_make_and_score_a_study(run):
+    assert "study.key.json" in run("make apt dull --count 6")
+    key = json.loads(Path("study.key.json").read_text())
+    Path("a.json").write_text(
+        json.dumps({"study": key["study"], "judge": "a", "answers": key["first_sides"]})
+    )
+    result = json.loads(run("score a.json study.key.json --format json"))
+    assert (result["first"], result["better"], result["texts"]) == ("model-apt", 1, 6)
+    assert re.search(r"Better +100.0% +61.0% to 100.0%", run("score a.json"))
+    with pytest.raises(RationaleError, match="already exists"):
+        run("make apt dull")
+    with pytest.raises(UsageError, match="two different models"):
+        run("make apt apt --output other.html")
+
+
+def test_texts_can_come_from_a_file(run):
+    Path("texts.csv").write_text("id,body\n1,apt dull and mine\n2,apt dull and yours\n")
+    run("make apt dull --input texts.csv --text-column body")
+    assert Path("study.html").read_text(encoding="utf-8").count("and mine") == 2
