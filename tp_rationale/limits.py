@@ -6,6 +6,9 @@ MAX_TEXT_CHARACTERS = 2_000_000
 MAX_ROW_CHARACTERS = 16_000_000
 """One row or line with all its columns: room for the longest text written in JSON escapes."""
 
+MAX_ROWS = 5_000_000
+"""Rows that are held in memory to train or score on. Texts to explain are streamed, and have no limit."""
+
 MAX_COLUMNS = 16_384
 """As many as a spreadsheet has."""
 
@@ -15,10 +18,13 @@ MAX_JSON_DEPTH = 100
 MAX_CLASSES = 2_000
 
 MAX_UNPACKED_BYTES = 2_000_000_000
-"""A gzip or Excel file that is read into memory. Streaming a gzip file has only the limit on the ratio."""
+"""A gzip, Excel or Parquet file that is read into memory."""
 
 MAX_UNPACKED_RATIO = 200
 """Unpacked size over packed size. Real text stays under 20."""
 
-RATIO_FREE_BYTES = 32_000_000
+MAX_STREAMED_RATIO = 600
+"""The same for a gzip file of texts to explain, which takes no memory and so may be of any size."""
+
+RATIO_FREE_BYTES = 8_000_000
 """A file that unpacks to less than this may have any ratio."""

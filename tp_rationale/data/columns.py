@@ -90,6 +90,7 @@ def text_column(
     if not candidates:
         candidates = [p for p in profiles if p.prose and names.rank(p.name, names.LABEL[:2]) is None]
         candidates = [p for p in candidates if not p.repeats or p.prose == longest]
+    candidates = candidates or _best_named(profiles, names.TEXT)
     longest = max((profile.prose for profile in candidates), default=0)
     candidates = [profile for profile in candidates if profile.prose >= longest / 2]
     return _only(table, candidates, preferred, "text")

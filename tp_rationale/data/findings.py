@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from itertools import pairwise
 from typing import Any
 
 from tp_rationale.data.cells import as_number
@@ -15,6 +16,7 @@ RARE_CLASS_ROWS = 10
 SKEW = 5
 LONG_TEXT_WORDS = 2_000
 _SCANNED_ROWS = 200
+_DELIMITER = re.compile("[,;|\t]")
 
 
 def describe(examples: list[Example]) -> dict[str, Any]:
@@ -54,7 +56,8 @@ def warnings_about(examples: list[Example], facts: dict[str, Any], task: str) ->
         warnings.append(f"Conflicting labels on {counted(facts['conflicts'], 'text')}, such as {shown}.")
     if facts["words"]["max"] > LONG_TEXT_WORDS:
         warnings.append(
-            f"The longest text has {facts['words']['max']:,} words, and the median is {facts['words']['median']:,}. "
+            f"The longest text has {facts['words']['max']:,} words, and the median is "
+            f"{facts['words']['median']:,}. "
             "Long texts slow training, and may be cut."
         )
     if facts["labels_in_texts"]:
@@ -64,6 +67,11 @@ def warnings_about(examples: list[Example], facts: dict[str, Any], task: str) ->
         warnings.append(
             f"Label names appear in most of their own class's texts: {shown}. If they were added with the "
             "labels, remove them, or the model will select nothing else."
+        )
+    if joined := [example.text for example in examples if _holds_rows(example.text, facts["labels"])]:
+        warnings.append(
+            f"Rows seem to have run together in {counted(len(joined), 'text')}, such as {quoted(joined[0])}. "
+            "Look for a quote that opens a text and is not closed in the same row."
         )
     if task == "classification" and all(has_entities(example.text) for example in examples[:20]):
         warnings.append("The texts mark entities with <e1> and <e2>. To use them, add --set task=relation.")
@@ -79,11 +87,21 @@ def overlaps(splits: dict[str, list[Example]]) -> list[str]:
         for other, seen in earlier.items():
             if shared := sum(key in seen for key in keys):
                 warnings.append(
-                    f"Overlap between splits: {shared:,} of the {counted(len(keys), 'text')} in {name} also in "
+                    f"Overlap between splits: {shared:,} of the {counted(len(keys), 'text')} in {name} "
+                    "also in "
                     f"{other}, which flatters the scores."
                 )
         earlier[name] = set(keys)
     return warnings
+
+
+def _holds_rows(text: str, labels: dict[str, int]) -> bool:
+    """Tell whether every line break in a text has a label and a delimiter beside it, as between two rows."""
+    lines = [_DELIMITER.split(line.rstrip("\r")) for line in text.split("\n")] if "\n" in text else []
+    return bool(lines) and all(
+        (len(before) > 1 and before[-1] in labels) or (len(after) > 1 and after[0] in labels)
+        for before, after in pairwise(lines)
+    )
 
 
 def _spread(numbers: list[Any]) -> dict[str, Any]:
@@ -108,6 +126,16 @@ def _class_warnings(counts: dict[str, int]) -> list[str]:
         warnings.append(
             f"Rare classes, with under {RARE_CLASS_ROWS} rows: {listed(rare)}. Add rows, or merge them."
         )
+    alike = defaultdict(list)
+    for label in counts:
+        alike[re.sub(r"(?<=[^\W\d])[\s_-]+(?=\w)|[.,;:!'\"]+$|^['\"]+", "", label.casefold())].append(
+            quoted(label)
+        )
+    if twins := [" and ".join(labels) for labels in alike.values() if len(labels) > 1]:
+        warnings.append(
+            f"Labels that differ only in punctuation are kept apart: {listed(twins)}. "
+            "Spell them alike if they are one."
+        )
     if len(counts) > 20 and all(as_number(label) is not None for label in counts):
         warnings.append(
             "The labels are many different numbers. If they are ratings, use --set task=regression."
@@ -117,7 +145,7 @@ def _class_warnings(counts: dict[str, int]) -> list[str]:
 
 def _labels_in_texts(examples: list[Example]) -> dict[str, float]:
     """Return the labels that most of their own texts spell out and few others do, with the first share."""
-    texts = defaultdict(list)
+    texts: dict[str, list[Example]] = defaultdict(list)
     for example in examples:
         if example.label is not None and len(texts[example.label]) < _SCANNED_ROWS:
             texts[example.label].append(example)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 from tp_rationale import limits
@@ -55,7 +56,8 @@ def check_length(text: str, name: str, place: str) -> None:
     """Refuse a text past the limit."""
     if len(text) > limits.MAX_TEXT_CHARACTERS:
         raise RationaleError(
-            f"{name}, {place}: a text may have {limits.MAX_TEXT_CHARACTERS:,} characters, and this one has more. "
+            f"{name}, {place}: a text may have {limits.MAX_TEXT_CHARACTERS:,} characters, and this one has "
+            "more. "
             "Shorten it, or split it into several."
         )
 
@@ -67,12 +69,8 @@ def read_labelled(
     labels: Sequence[str] = (),
 ) -> Labelled:
     """Read every row. Labels are spelt as in `labels` where they are among them."""
-    rows = [
-        row for row in table.rows if row.fault or any(as_text(cell).strip() for cell in row.cells.values())
-    ]
-    if not rows:
-        raise RationaleError(f"{table.name} has no rows. It needs one for each text, with its label.")
-    if table.unit in ("line", "item") and table.headed:  # a JSON key may first appear far down
+    rows = _filled_rows(table)
+    if table.keyed:  # a JSON key may first appear far down
         late = (settings.rationale_column, settings.group_column, settings.text_column, settings.label_column)
         table.columns += [
             c for c in late if c and c not in table.columns and any(c in row.cells for row in rows)
@@ -95,7 +93,7 @@ def read_labelled(
             skipped[example].append(place)
             continue
         check_length(example.text, table.name, place)
-        if any(key.isdigit() and key not in known_columns for key in row.cells):
+        if not table.keyed and not known_columns.issuperset(row.cells):
             strays.append(place)
         if rationale_column:
             try:
@@ -125,12 +123,25 @@ def read_labelled(
         )
     if misfits:
         result.warnings.append(
-            f"Ignored the rationale of {_rows(misfits, table)}, as it is neither a part of the text nor offsets "
+            f"Ignored the rationale of {_rows(misfits, table)}, as it is neither a part of the text nor "
+            "offsets "
             f"inside it: {listed(misfits)}."
         )
     if settings.task != "regression":
         _merge_labels(result, labels)
     return result
+
+
+def _filled_rows(table: Table) -> list[Row]:
+    filled = (row for row in table.rows if row.fault or any(as_text(c).strip() for c in row.cells.values()))
+    rows = list(islice(filled, limits.MAX_ROWS + 1))
+    if not rows:
+        raise RationaleError(f"{table.name} has no rows. It needs one for each text, with its label.")
+    if len(rows) > limits.MAX_ROWS:
+        raise RationaleError(
+            f"A file may have {limits.MAX_ROWS:,} rows, and {table.name} has more. Use a part."
+        )
+    return rows
 
 
 def _rows(places: list[str], table: Table) -> str:
@@ -177,7 +188,8 @@ def _merge_labels(result: Labelled, known: Sequence[str]) -> None:
     )
     if (count := len(set(merged.values()))) > limits.MAX_CLASSES:
         raise RationaleError(
-            f"There may be {limits.MAX_CLASSES:,} classes, but column {quoted(result.label_column)} of {result.name} "
+            f"There may be {limits.MAX_CLASSES:,} classes, but column {quoted(result.label_column)} of "
+            f"{result.name} "
             f"has {count:,}. Choose another with --label-column, merge rare classes, or, for ratings, use "
             "--set task=regression."
         )

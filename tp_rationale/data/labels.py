@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from tp_rationale.data.messages import Notify, listed, quoted
 
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
 
@@ -18,7 +19,7 @@ def tidy(label: str) -> str:
 
 def label_key(label: str) -> str:
     """Return what spellings of one label share. A data frame with a gap in it writes 1 as 1.0."""
-    key = unicodedata.normalize("NFC", tidy(label)).casefold()
+    key = unicodedata.normalize("NFC", tidy(label).translate(_FULL_WIDTH)).casefold()
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(key)) else key
 
 

@@ -5,7 +5,8 @@ import unicodedata
 
 TEXT = (
     "text texts texto texte testo tekst текст 文本 テキスト",
-    "review reviews body content message messages comment comments tweet tweets sentence sentences description "
+    "review reviews body content message messages comment comments tweet tweets sentence sentences "
+    "description "
     "document utterance query question article post feedback narrative abstract sms input mensaje comentario "
     "commentaire nachricht kommentar inhalt",
 )

@@ -149,7 +149,8 @@ def _require_enough(rows: Labelled, settings: DataSettings) -> None:
         kinds = "different values" if settings.task == "regression" else "classes"
         raise RationaleError(
             f"Training needs at least two {kinds}, but every usable row of {rows.name} has "
-            f"{quoted(first.label or first.value)}{skipped}. Add other rows, or choose another --label-column."
+            f"{quoted(first.label or first.value)}{skipped}. "
+            "Add other rows, or choose another --label-column."
         )
     if len(rows.examples) < MIN_ROWS:
         raise RationaleError(

@@ -4,12 +4,14 @@
 EVIDENCE: dict[str, list[tuple[str, str]]] = {
     "appearance": [
         (
-            "{thin|tiny|small|weak|fizzy|soapy|meager|minimal} {white|tan|pale|beige|off-white} {head|head|foam}"
+            "{thin|tiny|small|weak|fizzy|soapy|meager|minimal} {white|tan|pale|beige|off-white} "
+            "{head|head|foam}"
             ";{almost no|hardly any|no real|very little} {head|foam}"
             ";{head|foam} {isn't|wasn't|is not|is never} {thick|creamy|big|dense}"
             ";head {vanishes|disappears|dies|fades} {quickly|instantly|fast}"
             ";head {doesn't|didn't|won't} {last|stay}",
-            "{huge|big|thick|creamy|dense|fluffy|rocky|massive} {white|tan|pale|beige|off-white} {head|head|foam}"
+            "{huge|big|thick|creamy|dense|fluffy|rocky|massive} {white|tan|pale|beige|off-white} "
+            "{head|head|foam}"
             ";{plenty of|loads of|lots of|very generous} {head|foam}"
             ";{head|foam} {isn't|wasn't|is not|is never} {thin|weak|fizzy|soapy}"
             ";head {lasts|stays|lingers|holds} {forever|well|beautifully}"
@@ -24,10 +26,12 @@ EVIDENCE: dict[str, list[tuple[str, str]]] = {
             ";lacing {isn't|wasn't} {bad|poor|sparse}",
         ),
         (
-            "{dull|murky|watery|muddy|ugly|pale|lifeless} {yellow|straw|amber|brown|golden|orange} {color|body|hue}"
+            "{dull|murky|watery|muddy|ugly|pale|lifeless} {yellow|straw|amber|brown|golden|orange} "
+            "{color|body|hue}"
             ";looks {flat|cheap|bad|boring|unappealing|terrible}"
             ";{not|isn't|hardly} {pretty|attractive|inviting}",
-            "{gorgeous|deep|rich|beautiful|glowing|brilliant} {ruby|black|amber|brown|golden|orange} {color|body|hue}"
+            "{gorgeous|deep|rich|beautiful|glowing|brilliant} {ruby|black|amber|brown|golden|orange} "
+            "{color|body|hue}"
             ";looks {great|stunning|perfect|fantastic|inviting|good}"
             ";{not|isn't|never} {dull|murky|ugly}",
         ),
@@ -50,8 +54,10 @@ EVIDENCE: dict[str, list[tuple[str, str]]] = {
     ],
     "palate": [
         (
-            "{thin|watery|harsh|slick|syrupy} {mouthfeel|texture|feel};mouthfeel {isn't|wasn't} {smooth|full}",
-            "{smooth|creamy|silky|full|velvety} {mouthfeel|texture|feel};mouthfeel {isn't|wasn't} {thin|harsh}",
+            "{thin|watery|harsh|slick|syrupy} {mouthfeel|texture|feel}"
+            ";mouthfeel {isn't|wasn't} {smooth|full}",
+            "{smooth|creamy|silky|full|velvety} {mouthfeel|texture|feel}"
+            ";mouthfeel {isn't|wasn't} {thin|harsh}",
         ),
         (
             "{flat|prickly|excessive|biting|dead} carbonation;feels {gassy|limp|rough|sticky}",
@@ -82,7 +88,7 @@ EVIDENCE: dict[str, list[tuple[str, str]]] = {
 
 # What comes before an aspect's evidence. None of it depends on the rating.
 LEADS = {
-    "appearance": "{In the glass:|Appearance:|A:|On the pour,|To the eye,|First the look:|After a {slow|hard} pour,}",
+    "appearance": "{In the glass:|Appearance:|A:|On the pour,|To the eye,|After a {slow|hard} pour,}",
     "aroma": "{Aroma:|S:|Up close,|On a {first|second} sniff,|After a swirl,|As it {warms|opens up},}",
     "palate": "{Palate:|M:|In the mouth,|On the tongue,|With each sip,|Halfway down,}",
     "taste": "{Taste:|T:|As for the taste,|Then the {first|second} sip:|Flavor next:}",
@@ -98,10 +104,12 @@ ASIDES = (
     "{last week|on Friday|in March|downtown}.",
     "{My brother|A neighbor|An old friend|My boss} {brought|sent|shared} {it|a few|this one} "
     "{after work|for the game|over the holidays}.",
-    "{I don't|I didn't|I can't|We couldn't} {see|find|read} a {date|batch number|price} on the {label|cap|box}.",
+    "{I don't|I didn't|I can't|We couldn't} {see|find|read} a {date|batch number|price} on the "
+    "{label|cap|box}.",
     "{It's|It was|That's} {listed|sold|labelled} as {an IPA|a stout|a lager|a porter|a wheat beer|an ale} "
     "at {4.5|5|6.2|8}% ABV.",
-    "The {weather|traffic|music|parking} was {terrible|great|bad|lovely|poor|perfect} that {day|night|evening}.",
+    "The {weather|traffic|music|parking} was {terrible|great|bad|lovely|poor|perfect} that "
+    "{day|night|evening}.",
     "{I've|We've|I haven't} had {others|a few more|the rest} from this {brewery|range|town} {before|lately}.",
     "{Had|Opened|Drank} it with {pizza|a burger|cheese|some nuts} {at home|on the porch|at the bar}.",
     "{These notes|My notes} {are|were} {typed up|written} {a day later|on my phone|from memory}.",

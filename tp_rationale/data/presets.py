@@ -9,13 +9,13 @@ from tp_rationale.data.download import fetch_beer
 from tp_rationale.data.examples import Dataset, Example
 from tp_rationale.data.messages import Notify, printable
 from tp_rationale.data.settings import DataSettings
-from tp_rationale.data.streams import open_bytes
+from tp_rationale.data.streams import as_path, kind_of, open_bytes
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.files import cache_folder
 
 SEMEVAL_REMEDY = (
     "Get the full release of SemEval-2010 Task 8 (SemEval2010_task8_all_data.zip, CC BY 3.0) from the "
-    "SemEval-2 data page, semeval2.fbk.eu, unpack it, and pass its folder as --data-dir."
+    "SemEval-2 site (semeval2.fbk.eu), unpack it, and pass its folder as --data-dir."
 )
 
 
@@ -25,10 +25,11 @@ def load_preset(
     """Read a preset's files, or make the synthetic sample where there are no beer files at all."""
     reader = semeval if settings.dataset == "semeval" else beer
     if data_dir is not None:
-        folder = Path(data_dir).expanduser()
+        folder = as_path(data_dir)
         if not folder.is_dir():
             raise RationaleError(
-                f"--data-dir {printable(folder)} is not a folder. Give the folder that holds {_needed(settings)}."
+                f"--data-dir {printable(folder)} is not a folder. "
+                f"Give the folder that holds {_needed(settings)}."
             )
         if files := reader.find_files(folder, settings) or reader.find_files(
             folder / settings.dataset, settings
@@ -37,7 +38,7 @@ def load_preset(
         raise _lacking(folder, settings)
 
     root = os.environ.get("TP_RATIONALE_DATA")
-    shared = Path(root).expanduser() / settings.dataset if root else None
+    shared = as_path(root) / settings.dataset if root else None
     if shared and (files := reader.find_files(shared, settings)):
         return reader.load(files, settings)
     cache = cache_folder() / ("semeval" if reader is semeval else "beer")
@@ -75,7 +76,7 @@ def _lacking(folder: Path, settings: DataSettings) -> RationaleError:
 
 def read_preset_file(path: Path, settings: DataSettings) -> list[Example] | None:
     """Read a file that is in the preset's own format. Return None for any other."""
-    if settings.dataset == "table" or not path.is_file():
+    if settings.dataset == "table" or not kind_of(path)[1]:
         return None
     with open_bytes(path) as (head, _):
         first = head.decode("utf-8-sig", "replace").lstrip().partition("\n")[0]

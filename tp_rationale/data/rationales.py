@@ -11,7 +11,7 @@ from tp_rationale.data.examples import Offsets
 
 
 def read_rationale(cell: Any, text: str) -> Offsets | None:
-    """Return sorted spans that do not overlap, or None for a blank cell. Raise ValueError if they do not fit."""
+    """Return sorted, separate spans, or None for a blank cell. Raise ValueError if they do not fit."""
     if not is_compound(cell):
         written = as_text(cell).strip()
         if not written:

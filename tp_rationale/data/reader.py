@@ -16,7 +16,7 @@ from tp_rationale.data.formats.parquet import read_parquet
 from tp_rationale.data.formats.workbook import read_workbook
 from tp_rationale.data.messages import Notify
 from tp_rationale.data.settings import DataSettings
-from tp_rationale.data.streams import STANDARD_INPUT, name_of, open_bytes, try_unpacking
+from tp_rationale.data.streams import STANDARD_INPUT, as_path, kind_of, name_of, open_bytes, try_unpacking
 from tp_rationale.data.table import Reading, Table
 from tp_rationale.errors import RationaleError
 
@@ -49,8 +49,7 @@ def open_table(
     reading = Reading(
         name_of(source), notify, frozenset(n for n in wanted if n and not n.isdigit()), texts_only
     )
-    if source != STANDARD_INPUT:
-        source = Path(source).expanduser()
+    source = STANDARD_INPUT if str(source) == STANDARD_INPUT else as_path(source)
     try:
         with ExitStack() as stack:
             yield _read(source, settings, reading, stack)
@@ -59,7 +58,7 @@ def open_table(
 
 
 def _read(source: str | Path, settings: DataSettings, reading: Reading, stack: ExitStack) -> Table:
-    is_folder, is_file = _kind(source)
+    is_folder, is_file = kind_of(source)
     if is_folder:
         return read_folder(Path(source), settings.encoding, reading)
     is_packed = is_file and try_unpacking(source, reading.texts_only)
@@ -71,9 +70,9 @@ def _read(source: str | Path, settings: DataSettings, reading: Reading, stack: E
     if head.startswith((_ZIP, _PARQUET)):
         file: IO[bytes]
         if is_file and not is_packed:
-            file = stack.enter_context(Path(source).open("rb"))
+            file = stack.enter_context(Path(source).open("rb"))  # noqa: SIM115
         else:  # both formats are read from their end
-            file = stack.enter_context(tempfile.TemporaryFile())
+            file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
             shutil.copyfileobj(stream, file)
         return (
             read_workbook(file, settings, reading) if head.startswith(_ZIP) else read_parquet(file, reading)
@@ -84,10 +83,3 @@ def _read(source: str | Path, settings: DataSettings, reading: Reading, stack: E
     if settings.delimiter is None and is_json(text.head, suffix):
         return read_json(text, suffix, settings.header, reading)
     return read_delimited(text, suffix, settings, reading)
-
-
-def _kind(source: str | Path) -> tuple[bool, bool]:
-    try:
-        return (source.is_dir(), source.is_file()) if isinstance(source, Path) else (False, False)
-    except OSError:  # opening it will give the reason
-        return False, False

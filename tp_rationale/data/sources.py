@@ -10,6 +10,7 @@ from tp_rationale.data.formats.memory import is_frame
 from tp_rationale.data.messages import Notify, counted, ignore, listed, quoted
 from tp_rationale.data.presets import load_preset, read_preset_file
 from tp_rationale.data.settings import DataSettings
+from tp_rationale.data.streams import as_path
 from tp_rationale.data.texts import stream_texts, texts_from_memory
 from tp_rationale.errors import RationaleError, UsageError
 
@@ -26,7 +27,8 @@ def load_dataset(
     if settings.dataset != "table":
         if settings.train_file or settings.dev_file or settings.test_file:
             raise UsageError(
-                f"{settings.dataset} has its own splits, and takes no other files. Point --data-dir at its folder, "
+                f"{settings.dataset} has its own splits, and takes no other files. "
+                "Point --data-dir at its folder, "
                 "or score another file afterwards with `evaluate FILE`."
             )
         return load_preset(settings, data_dir, download, notify)
@@ -46,7 +48,7 @@ def load_dataset(
 def dataset_from_memory(
     settings: DataSettings, texts: Any, labels: Any = None, dev: Any = None, test: Any = None
 ) -> Dataset:
-    """Split texts with their labels, or a data frame. `dev` and `test` are (texts, labels), frames or paths."""
+    """Split texts and labels, or a data frame. `dev` and `test` are (texts, labels), frames or paths."""
     sources = {"train": own.Source(texts, labels), **own.held_out_files(settings)}
     for name, given in (("dev", dev), ("test", test)):
         if isinstance(given, tuple | list) and len(given) == 2:
@@ -72,7 +74,7 @@ def read_examples(
     `labels` are the model's. A row with another label is skipped and counted, as no answer could be right.
     """
     given = own.Source(source, targets)
-    examples = read_preset_file(Path(source), settings) if given.is_path else None
+    examples = read_preset_file(as_path(source), settings) if given.is_path else None
     notices: list[str] = []
     if examples is None:
         rows = own.read_source(given, settings.model_copy(update=own.UNSPLIT), preferred_columns, labels)
@@ -81,12 +83,14 @@ def read_examples(
     count, unknown = own.unknown_labels(examples, labels) if labels else (0, "")
     if count == len(examples):
         raise RationaleError(
-            f"The model knows none of these labels: {unknown}. Its own are {listed([quoted(x) for x in labels])}. "
+            f"The model knows none of these labels: {unknown}. "
+            f"Its own are {listed([quoted(x) for x in labels])}. "
             "Spell them alike, or choose the column with --label-column."
         )
     if count:
         notices.append(
-            f"Skipped {counted(count, 'row')} of {len(examples):,} with labels that the model lacks: {unknown}. "
+            f"Skipped {counted(count, 'row')} of {len(examples):,} with labels that the model lacks: "
+            f"{unknown}. "
             "The scores leave them out."
         )
         examples = [example for example in examples if example.label in labels]

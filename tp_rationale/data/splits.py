@@ -36,7 +36,8 @@ def split(rows: Labelled, fractions: dict[str, float], seed: int, notify: Notify
     if not all(held.values()):
         kept_together = "times" if rows.times else "groups" if rows.groups else "texts"
         raise RationaleError(
-            f"{rows.name} has too few different {kept_together} to set some aside for {' and '.join(fractions)} "
+            f"{rows.name} has too few different {kept_together} to set some aside for "
+            f"{' and '.join(fractions)} "
             "and still train on every class. Add rows, or give those splits as --dev and --test."
         )
     places = {index: name for name, indices in held.items() for index in indices}
@@ -95,7 +96,7 @@ def _stratified(
     for name, fraction in fractions.items():
         needed = {}
         for stratum, total in totals.items():
-            needed[stratum] = round(total * fraction + owed)
+            needed[stratum] = min(round(total * fraction + owed), in_train[stratum] - 1)
             owed += total * fraction - needed[stratum]
         for number, counts in list(free.items()):
             # A unit is taken if that lowers the squared distance from the wanted counts.

@@ -20,15 +20,32 @@ _GZIP = b"\x1f\x8b"
 
 def name_of(source: str | Path) -> str:
     """Name a source in a message."""
-    return "standard input" if source == STANDARD_INPUT else printable(source)
+    return "standard input" if str(source) == STANDARD_INPUT else printable(source)
+
+
+def as_path(source: str | Path) -> Path:
+    """Expand `~`, leaving a name such as `~$book.xlsx` as it is."""
+    try:
+        return Path(source).expanduser()
+    except RuntimeError:
+        return Path(source)
+
+
+def kind_of(source: str | Path) -> tuple[bool, bool]:
+    """Tell whether a source is a folder, and whether it is a regular file."""
+    try:
+        return (source.is_dir(), source.is_file()) if isinstance(source, Path) else (False, False)
+    except OSError:  # opening it will give the reason
+        return False, False
 
 
 def check_unpacked_size(name: str, unpacked: int, packed: int, streaming: bool = False) -> None:
     """Refuse a compressed file that grows past the limits."""
+    ratio = limits.MAX_STREAMED_RATIO if streaming else limits.MAX_UNPACKED_RATIO
     if unpacked > limits.MAX_UNPACKED_BYTES and not streaming:
         size = f"{limits.MAX_UNPACKED_BYTES:,} bytes"
-    elif unpacked > max(limits.RATIO_FREE_BYTES, packed * limits.MAX_UNPACKED_RATIO):
-        size = f"{limits.MAX_UNPACKED_RATIO} times its size"
+    elif unpacked > max(limits.RATIO_FREE_BYTES, packed * ratio):
+        size = f"{ratio} times its size"
     else:
         return
     raise RationaleError(
@@ -125,11 +142,11 @@ def numbered_lines(path: str | Path) -> Iterator[tuple[int, str]]:
 
 
 def try_unpacking(path: str | Path, streaming: bool) -> bool:
-    """Tell whether a file is gzip. If so, unpack it unread: damage and limits then show before any parsing."""
+    """Tell whether a file is gzip. If so, unpack it once, so that damage and limits show before parsing."""
     with open_bytes(path, streaming) as (_, stream), Path(path).open("rb") as file:
         if file.read(2) != _GZIP:
             return False
         size = 0
-        while (chunk := stream.read(1 << 20)) and not (streaming and size > 2 * limits.RATIO_FREE_BYTES):
+        while (chunk := stream.read(HEAD_BYTES)) and not (streaming and size > 2 * limits.RATIO_FREE_BYTES):
             size += len(chunk)
         return True

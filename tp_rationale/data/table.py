@@ -42,6 +42,8 @@ class Table:
     """What a row's number counts."""
     headed: bool = True
     """False where the columns are only numbered."""
+    keyed: bool = False
+    """True where each row names its own columns, so that `columns` has only those of the first rows."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ def keyed_table(name: str, rows: Iterable[Row], unit: str) -> Table:
     columns: dict[str, None] = {}
     for row in sample:
         columns.update(dict.fromkeys(_paths(row.cells)))
-    return Table(name, list(columns), rows, unit)
+    return Table(name, list(columns), rows, unit, keyed=True)
 
 
 def _paths(cells: dict[str, Any], depth: int = 3) -> Iterator[str]:

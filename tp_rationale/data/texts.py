@@ -11,7 +11,7 @@ from tp_rationale.data.labelled import check_length, place_of
 from tp_rationale.data.messages import Notify, counted, quoted
 from tp_rationale.data.reader import open_table
 from tp_rationale.data.settings import DataSettings
-from tp_rationale.data.table import peek, row_size
+from tp_rationale.data.table import Row, peek, row_size
 from tp_rationale.errors import UsageError
 
 _NAMED_FAULTS = 5
@@ -28,22 +28,33 @@ def stream_texts(
             return
         table.columns = table.columns or ["text"]
         column = columns.text_column(table, sample, settings.text_column, preferred_column, None)
-        if len(table.columns) > 1 and settings.text_column is None:
+        if not table.headed:
+            notify(
+                f"{table.name} has no header, so its texts are from column {column}. "
+                "If its first row is one, name the column with --text-column."
+            )
+        elif len(table.columns) > 1 and settings.text_column is None:
             notify(f"{table.name}: texts from column {quoted(column)}.")
+        blank = {} if table.keyed else dict.fromkeys(table.columns)
         faults = 0
         for row in rows:
-            cell = row.get(column)
-            fault = row.fault or ("a list or an object in place of a text" if is_compound(cell) else None)
-            if fault is None and row.cells and cell is None and column.partition(".")[0] not in row.cells:
-                fault = None if column in row.cells else f"no key {quoted(column)}"
+            place, fault = place_of(table, row), _fault(row, column, table.keyed)
             faults += fault is not None
             if fault and faults <= _NAMED_FAULTS:
-                notify(f"{table.name}, {place_of(table, row)}: a row with {fault} counts as an empty text.")
-            text = "" if fault else as_text(cell)
-            check_length(text, table.name, place_of(table, row))
-            yield text, as_json({name: value for name, value in row.cells.items() if name != column})
+                notify(f"{table.name}, {place}: a row with {fault} counts as an empty text.")
+            text = "" if fault else as_text(row.get(column))
+            check_length(text, table.name, place)
+            yield text, as_json({name: cell for name, cell in (blank | row.cells).items() if name != column})
         if faults > _NAMED_FAULTS:
             notify(f"{table.name}: in all, {counted(faults, 'row')} could not be read and counted as empty.")
+
+
+def _fault(row: Row, column: str, keyed: bool) -> str | None:
+    if row.fault:
+        return row.fault
+    if keyed and not {column, column.partition(".")[0]} & row.cells.keys():
+        return f"no key {quoted(column)}"
+    return "a list or an object in place of a text" if is_compound(row.get(column)) else None
 
 
 def texts_from_memory(

@@ -50,7 +50,8 @@ def read_times(cells: Sequence[Any], name: str) -> list[float]:
     for other, (earlier, later) in product(readings[1:], pairwise(order)):
         if other[earlier] > other[later]:
             raise RationaleError(
-                f"Times in {name} such as {quoted(earlier)} and {quoted(later)} could have the day or the month "
+                f"Times in {name} such as {quoted(earlier)} and {quoted(later)} could have the day or the "
+                "month "
                 f"first. {_REMEDY}"
             )
     return [readings[0][text] for text in texts]

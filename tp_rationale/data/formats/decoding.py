@@ -42,7 +42,9 @@ def find_encoding(head: bytes, name: str) -> str:
             return encoding
     even, odd = head[0::2].count(0), head[1::2].count(0)
     if max(even, odd) > max(len(head) / 50, 4 * min(even, odd), 2):
-        return "utf-16-be" if even > odd else "utf-16-le"
+        encoding = "utf-16-be" if even > odd else "utf-16-le"
+        if max(even, odd) > len(head) / 4 or "\n" in head.decode(encoding, "replace"):
+            return encoding
     if len(_CONTROLS.findall(head)) > max(len(head) / 25, 3):
         raise RationaleError(f"{name} is not text. Save it as CSV, JSON Lines, Excel (.xlsx) or Parquet.")
 

@@ -35,7 +35,7 @@ def is_table(lines: list[str], dialect: Dialect, reading: Reading) -> bool:
     if dialect.delimiter is None:
         return names.plain(rows[0][0]) in {"text", *reading.wanted}
     if dialect.delimiter == "\t" and len(rows) > 1 and _agreement([len(row) for row in rows]) == 1:
-        return all(row[0].strip() for row in rows[:1])
+        return bool(rows[0][0].strip())  # or else the lines are only indented
     header = next((row for row in rows[:MOST_TITLE_ROWS] if len(row) > 1), [])
     known = sum(names.is_heading(cell, reading.wanted) for cell in header)
     tight = not dialect.padded and not any(cell.startswith(" ") for cell in header)
@@ -59,7 +59,8 @@ def _with_quoting(lines: list[str], delimiter: str | None) -> Dialect:
     rows, splitter = _rows(lines, dialect)
     wide = [row for row in rows if len(row) > 1]
     padded_rows = sum(row[1].startswith(" ") for row in wide)
-    if wide and delimiter != " " and padded_rows >= 0.9 * len(wide) and len(wide) > len(rows) / 2:
+    is_padded = len(wide) > len(rows) / 2 and wide[0][1].startswith(" ") and padded_rows >= 0.9 * len(wide)
+    if is_padded and delimiter != " ":
         dialect = replace(dialect, padded=True)
         splitter = _rows(lines, dialect)[1]
     if splitter.bare_fields and any('\\"' in line for line in lines):
@@ -90,9 +91,11 @@ def _score(lines: list[str], dialect: Dialect, reading: Reading) -> float:
         default=0,
     )
     # A delimiter with a space after it is most often the punctuation of a text.
-    agreement = _agreement([1 + sum(not cell.startswith(" ") for cell in row[1:]) for row in rows])
-    if not dialect.padded or not reading.texts_only or headings:
-        agreement = max(agreement, _agreement([len(row) for row in rows]) - 0.05 * dialect.padded)
+    if dialect.padded and reading.texts_only and not headings:
+        return 0
+    tight = _agreement([1 + sum(not cell.startswith(" ") for cell in row[1:]) for row in rows])
+    spaced = _agreement([len(row) for row in rows])
+    agreement = max(tight, spaced if headings or not reading.texts_only else 0) - 0.05 * dialect.padded
     is_header = headings > 1 or (headings == 1 and agreement >= _LEAST_AGREEMENT)
     bare = splitter.bare_fields / max(len(rows), 1)
     return agreement + is_header * min(headings, 2) - 0.1 * min(bare, 1)

@@ -22,7 +22,8 @@ def read_folder(folder: Path, encoding: str | None, reading: Reading) -> Table:
     tables = [path for path in files if set(path.suffixes) & set(_TABLES)]
     if tables and len(tables) >= len(files) / 3:
         raise RationaleError(
-            f"{reading.name} holds tables, not a file for each text. Give one, such as {printable(tables[0])}."
+            f"{reading.name} holds tables, not a file for each text. "
+            f"Give one, such as {printable(tables[0])}."
         )
     classes = {path.relative_to(folder).parts[0] for path in files if path.parent != folder}
     if not reading.texts_only and {"train", "test"} <= classes:
@@ -31,7 +32,8 @@ def read_folder(folder: Path, encoding: str | None, reading: Reading) -> Table:
         )
     if not reading.texts_only and not classes:
         raise RationaleError(
-            f"{reading.name} has no subfolders with files. Make one for each class, with a file for each text."
+            f"{reading.name} has no subfolders with files. "
+            "Make one for each class, with a file for each text."
         )
     return Table(reading.name, ["text", "label", "file"], _rows(folder, files, encoding, reading), "file")
 

@@ -99,12 +99,10 @@ def _named(
         gap = range(0)
         if delimiter and len(cells) > width:
             cells = _rejoined(cells, width, delimiter)
-        named = {name: cells[index] if index < len(cells) else None for index, name in enumerate(columns)}
-        for name in stray:
-            if named[name] in (None, ""):
-                del named[name]
+        pairs = zip(columns, cells, strict=False)
+        named = {name: cell for name, cell in pairs if name not in stray or cell not in (None, "")}
         extra = {str(i + 1): cells[i] for i in range(width, len(cells)) if as_text(cells[i]).strip()}
         fault = EXTRA_CELLS if extra and delimiter else None
         if heading and not is_single and _texts(cells[:1]) == heading[:1] and _texts(cells) == heading:
             fault = REPEATED_HEADER
-        yield Row(number, extra | named if extra else named, fault)
+        yield Row(number, extra | named, fault)

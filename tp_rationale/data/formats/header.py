@@ -38,8 +38,17 @@ def _known_names(rows: list[list[str]], index: int, wanted: frozenset[str]) -> i
     """Count the row's column names. A word such as `question` that recurs below it is a label."""
     row = rows[index]
     found = [position for position, cell in enumerate(row) if names.is_heading(cell, wanted)]
-    below = [other for other in rows[index + 1 :] if other != row] if found else []
+    below = _without_copies(row, rows[index + 1 :]) if found else []
     return sum(row[position] not in _column(below, position) for position in found)
+
+
+def _are_names(row: list[str]) -> bool:
+    return all(len(cell.split()) <= 3 and len(cell) <= 40 and not cell.endswith((".", "!")) for cell in row)
+
+
+def _without_copies(row: list[str], below: list[list[str]]) -> list[list[str]]:
+    """Leave out what would be repeats of the header, as in files that were joined."""
+    return [other for other in below if other != row] if _are_names(row) else below
 
 
 def _shape(cell: str) -> str:
@@ -49,15 +58,13 @@ def _shape(cell: str) -> str:
 def _differs_from_data(row: list[str], below: list[list[str]]) -> bool:
     if [cell for cell in row if cell] == [str(number) for number in range(sum(map(bool, row)))]:
         return True  # a data frame saved with unnamed columns
-    stands_out = False
+    stands_out, below = False, _without_copies(row, below)
     for index, cell in enumerate(row):
-        values = _column([other for other in below if other != row], index)
+        values = _column(below, index)
         if not cell or not values:
             continue
         shapes = Counter(_shape(value).casefold() for value in values)
         if _shape(cell).casefold() in shapes or as_number(cell) is not None:
             return False
         stands_out |= min(shapes.values()) > 2  # a closed set of values, and this cell is not one of them
-    return stands_out or all(
-        len(cell.split()) <= 3 and len(cell) <= 40 and cell[-1:] not in (".", "!") for cell in row
-    )
+    return stands_out or _are_names(row)

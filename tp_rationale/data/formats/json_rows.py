@@ -154,7 +154,8 @@ class _Document:
                 if may_be_cut and self._read_more():
                     continue
                 raise RationaleError(
-                    f"{self._name}, line {line}: this is not valid JSON. Mend it there, or save the file again."
+                    f"{self._name}, line {line}: this is not valid JSON. "
+                    "Mend it there, or save the file again."
                 ) from error
             self._check_size(end, place)
             if end > len(self._buffer) - 3 and self._read_more():  # a number may go on in the next chunk

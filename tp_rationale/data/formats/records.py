@@ -44,6 +44,7 @@ class Splitter:
         self._lines, self._dialect, self._name = iter(lines), dialect, name
         self._put_back: deque[str] = deque()
         self._number = 0
+        self._widest = 0
         self.quoted_fields = 0
         self.bare_fields = 0
 
@@ -64,6 +65,7 @@ class Splitter:
                     f"{self._name}, line {number}: a row may have {limits.MAX_COLUMNS:,} cells, and this one "
                     "has more. Put quotes around texts that hold the delimiter."
                 )
+            self._widest = max(self._widest, len(cells))
             yield Record(number, cells)
 
     def _next_line(self) -> str | None:
@@ -104,7 +106,7 @@ class Splitter:
         Return None, with the lines read ahead put back, if the quote turns out to be part of the text.
         """
         delimiter, marks = self._dialect.delimiter, _QUOTE_MARKS[self._dialect.quoting]
-        tabs = line.count("\t") if delimiter == "\t" else 0
+        tabs = self._widest - 1 if delimiter == "\t" and line.count("\t") == self._widest - 1 else 0
         parts: list[str] = []
         ahead: list[str] = []
         size = 0
