@@ -1,0 +1,102 @@
+"""`explain`: labels with their evidence."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tp_rationale.commands import shared
+from tp_rationale.data.entities import FORM
+from tp_rationale.errors import UsageError
+
+if TYPE_CHECKING:
+    from tp_rationale.inference.results import Explanation
+    from tp_rationale.model import Model
+
+Rows = Iterable[tuple[str, dict[str, Any]]]
+_FORMATS = ("text", "jsonl", "csv", "html")
+_CHUNK_ROWS, _CHUNK_CHARACTERS = 4096, 4_000_000
+
+
+@click.command()
+@click.argument("texts", metavar="[TEXT]...", nargs=-1)
+@shared.model_option
+@click.option("--input", "input_file", metavar="FILE", help="A file of texts, or - for standard input.")
+@shared.text_column_option
+@click.option(
+    "--format", "output_format", type=click.Choice(_FORMATS), help="[default: text, or as --output ends]"
+)
+@shared.output_option
+@shared.set_option
+def explain(
+    texts: tuple[str, ...],
+    model: str | None,
+    input_file: str | None,
+    text_column: str | None,
+    output_format: str | None,
+    output: str | None,
+    assignments: tuple[str, ...],
+) -> None:
+    """Predict each TEXT's label, and show the words that it was predicted from."""
+    from tp_rationale.model import SYNTHETIC_NOTICE, load
+    from tp_rationale.reports.writers import write_explanations
+
+    if texts and input_file:
+        raise UsageError("Give texts or --input, not both.")
+    if not texts and not input_file and sys.stdin.isatty():
+        raise UsageError(
+            'There is nothing to explain. Give a text in quotes, such as "huge tan head", or --input FILE.'
+        )
+    loaded = load(model)
+    if loaded.synthetic:
+        shared.notify(SYNTHETIC_NOTICE)
+    rows: Rows = [(text, {}) for text in texts]
+    if not texts:
+        from tp_rationale.data.sources import stream_texts
+        from tp_rationale.evaluation.rows import reading_settings
+        from tp_rationale.presets import parse_assignments
+
+        settings = reading_settings(
+            loaded, parse_assignments(assignments) | shared.given(text_column=text_column)
+        )
+        rows = stream_texts(
+            input_file or "-", settings, shared.notify, loaded.metadata["data"]["text_column"]
+        )
+
+    chosen, faults = shared.choose_format(output_format, output, _FORMATS), Counter[str]()
+    # Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark.
+    with shared.open_output(
+        output, input_file, encoding="utf-8-sig" if chosen == "csv" else "utf-8"
+    ) as stream:
+        write_explanations(_explained(loaded, rows, faults), chosen, stream)
+    if faults["bad_tags"]:
+        shared.notify(
+            f"Texts with missing or broken entity tags: {faults['bad_tags']:,}. Write them like this: {FORM}"
+        )
+    if faults["truncated"]:
+        limit = loaded.metadata["config"]["max_length"]
+        shared.notify(f"Texts read only as far as the model's {limit:,} words: {faults['truncated']:,}.")
+
+
+def _chunks(rows: Rows) -> Iterator[list[tuple[str, dict[str, Any]]]]:
+    chunk, size = [], 0
+    for row in rows:
+        chunk.append(row)
+        size += len(row[0]) + sum(len(value) for value in row[1].values() if isinstance(value, str))
+        if len(chunk) == _CHUNK_ROWS or size > _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def _explained(
+    model: "Model", rows: Rows, faults: Counter[str]
+) -> Iterator[tuple["Explanation", dict[str, Any]]]:
+    for chunk in _chunks(rows):
+        for explanation, (_, others) in zip(model.explain([text for text, _ in chunk]), chunk, strict=True):
+            faults[explanation.status] += 1
+            faults["truncated"] += explanation.truncated
+            yield explanation, others

@@ -1,0 +1,89 @@
+"""`promote`: compare a candidate with the served model and serve it, or roll back."""
+
+import json
+from typing import Any
+
+import click
+
+from tp_rationale.commands import shared
+from tp_rationale.data.messages import printable
+from tp_rationale.errors import RationaleError, UsageError
+
+
+@click.command()
+@click.argument("folder")
+@click.option(
+    "--data", metavar="FILE", help="Compare on these labelled rows, not on the candidate's test split."
+)
+@shared.text_column_option
+@shared.label_column_option
+@click.option("--dry-run", is_flag=True, help="Only compare.")
+@click.option("--force", is_flag=True, help="Promote without comparing.")
+@click.option(
+    "--rollback", is_flag=True, help="Withdraw the served version, so that the one before it is served."
+)
+@click.option(
+    "--format", "output_format", type=click.Choice(["text", "json"]), default="text", show_default=True
+)
+def promote(
+    folder: str,
+    data: str | None,
+    dry_run: bool,
+    force: bool,
+    rollback: bool,
+    output_format: str,
+    **columns: str | None,
+) -> None:
+    """Make the newest candidate in the base FOLDER the served version, unless it is worse.
+
+    FOLDER may also be one candidate, or one withdrawn version.
+    """
+    from tp_rationale import promotion
+    from tp_rationale.model import Model
+    from tp_rationale.store.folders import versions
+
+    if dry_run + force + rollback > 1:
+        raise UsageError("Give only one of --dry-run, --force and --rollback.")
+    if rollback:
+        shared.notify(f"Rolled back. Now served: {promotion.roll_back(folder).id}")
+        return
+    candidate = promotion.find_candidate(folder)
+    served = versions(candidate.parent.parent)
+    if served and not force:
+        result = promotion.compare(Model(served[-1]), Model(candidate), data, **columns)
+        click.echo(json.dumps(result, indent=2) if output_format == "json" else _as_text(result))
+        if result["objections"]:
+            raise RationaleError(
+                f"Not promoted: {'; '.join(result['objections'])}. --force promotes it all the same."
+            )
+    if dry_run:
+        shared.notify(
+            "The candidate can be promoted." if served else "Nothing is served yet to compare it with."
+        )
+    else:
+        shared.notify(f"Promoted. Now served: {promotion.promote(candidate).id}")
+
+
+def _as_text(result: dict[str, Any]) -> str:
+    from tp_rationale.reports.tables import figure
+
+    lines = [
+        f"On the same {result['examples']:,} rows{' (synthetic sample)' if result['synthetic'] else ''}:"
+    ]
+    for side in ("served", "candidate"):
+        scores = ", ".join(
+            f"{key} {figure(key, value)}" for key, value in result[side].items() if key != "model"
+        )
+        lines.append(f"  {side:<10} {result[side]['model']}: {scores}")
+    form = "+.1%" if "accuracy" in result["served"] else "+.4f"
+    low, high = result["gain_interval"]
+    lines.append(f"Gain: {result['gain']:{form}} (95% interval {low:{form}} to {high:{form}})")
+    lines.append(f"Changed labels: {result['changed_labels']:,}")
+    lines += [
+        f"  {change['rows']:>6,}  {change['from']} -> {change['to']}"
+        for change in result["commonest_changes"]
+    ]
+    lines += [
+        f"Classes {how}: {', '.join(result[f'{how}_classes']) or 'none'}" for how in ("added", "removed")
+    ]
+    return "\n".join(map(printable, lines))

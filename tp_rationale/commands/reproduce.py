@@ -1,0 +1,6 @@
+import click
+
+
+@click.command()
+def reproduce() -> None:
+    """Run tables."""

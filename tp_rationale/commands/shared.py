@@ -1,0 +1,83 @@
+"""What several commands have in common."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import click
+
+from tp_rationale.data.messages import printable
+from tp_rationale.errors import UsageError
+from tp_rationale.files import atomic_file
+from tp_rationale.plugins import load_plugin
+
+
+def _load_plugins(_context: click.Context, _option: click.Parameter, paths: tuple[str, ...]) -> None:
+    for path in paths:
+        from tp_rationale.runtime import load_tensorflow
+
+        load_tensorflow()
+        load_plugin(path)
+
+
+model_option = click.option(
+    "--model",
+    metavar="DIR",
+    help="A model's base folder or one version.  [default: the newest in saved_models/]",
+)
+data_dir_option = click.option("--data-dir", metavar="DIR", help="The folder with a preset's files.")
+text_column_option = click.option(
+    "--text-column", metavar="C", help="The column of texts. Found if left out."
+)
+label_column_option = click.option(
+    "--label-column", metavar="C", help="The column of labels. Found if left out."
+)
+rationale_column_option = click.option(
+    "--rationale-column",
+    metavar="C",
+    help="A column of human rationales, which are only ever scored against.",
+)
+set_option = click.option(
+    "--set", "assignments", metavar="KEY=VALUE", multiple=True, help="Change a setting: see docs/settings.md."
+)
+plugin_option = click.option(
+    "--plugin",
+    metavar="FILE.py",
+    multiple=True,
+    expose_value=False,
+    callback=_load_plugins,
+    help="Run a Python file that registers a reward or a generator.",
+)
+output_option = click.option("--output", metavar="FILE", help="Write here, not to standard output.")
+
+
+def notify(message: str) -> None:
+    """Print a notice on standard error."""
+    click.echo("\n".join(map(printable, message.split("\n"))), err=True)
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Return the options that the user did not leave out."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def choose_format(chosen: str | None, output: str | None, formats: tuple[str, ...]) -> str:
+    """Return the format asked for, or the one that the output file's name suggests, or text."""
+    suffix = Path(output or "").suffix.lower().lstrip(".")
+    return chosen or (suffix if suffix in formats else "text")
+
+
+@contextlib.contextmanager
+def open_output(output: str | None, *inputs: str | None, encoding: str = "utf-8") -> Iterator[IO[str]]:
+    """Yield standard output, or a file that appears only when it is whole and is not one of the inputs."""
+    if output in (None, "-"):
+        yield sys.stdout
+        sys.stdout.flush()
+        return
+    path = Path(str(output))
+    if path.is_file() and any(each and Path(each).exists() and path.samefile(each) for each in inputs):
+        raise UsageError(f"--output would replace the input {output}. Choose another name.")
+    with atomic_file(path, encoding=encoding) as file:
+        yield file

@@ -1,0 +1,72 @@
+"""`train`: from a preset or a labelled file to a new version of a model."""
+
+import os
+from typing import Any
+
+import click
+
+from tp_rationale.commands import shared
+from tp_rationale.errors import UsageError
+
+
+@click.command()
+@click.argument("source")
+@click.option("--words", type=float, metavar="N", help="Words in a rationale, on average.")
+@click.option("--fraction", type=float, metavar="F", help="Or their share of all words, such as 0.2.")
+@click.option("--pieces", type=float, metavar="N", help="A ceiling on the average number of pieces.")
+@click.option("--max-words", type=int, metavar="N", help="A hard cap for each text.")
+@click.option(
+    "--required-accuracy",
+    type=float,
+    metavar="F",
+    help="Mark texts too doubtful for this accuracy for review.",
+)
+@click.option(
+    "--quality",
+    type=click.Choice(["fast", "best"]),
+    help="best takes several times as long.  [default: fast]",
+)
+@click.option(
+    "--variant",
+    type=click.Choice(["lei", "minimax", "introspective", "introspective-minimax"]),
+    metavar="NAME",
+    help="lei, minimax, introspective or introspective-minimax (the default).",
+)
+@click.option("--seed", type=int, metavar="N", help="The training's seed. The split has its own, split_seed.")
+@shared.text_column_option
+@shared.label_column_option
+@shared.rationale_column_option
+@click.option("--group-column", metavar="C", help="Keep rows that agree in this column in one split.")
+@click.option("--time-column", metavar="C", help="Split by time: the newest rows are the test split.")
+@click.option("--dev", metavar="FILE", help="Rows for checkpoints and calibration. Split off if left out.")
+@click.option("--test", metavar="FILE", help="Rows to set aside for evaluate. Split off if left out.")
+@shared.data_dir_option
+@click.option("--download", is_flag=True, help="Fetch the beer reviews, which are for research only.")
+@click.option("--out", metavar="DIR", help="The model's base folder.  [default: saved_models/<name>]")
+@click.option("--candidate", is_flag=True, help="Keep the model from TF Serving until it is promoted.")
+@click.option("--resume", is_flag=True, help="Continue the unfinished run in the base folder.")
+@click.option("--tensorboard", metavar="DIR", help="Write TensorBoard logs here.")
+@shared.set_option
+@shared.plugin_option
+def train(source: str, assignments: tuple[str, ...], **options: Any) -> None:
+    """Train a model on SOURCE, and print the folder of its new version.
+
+    SOURCE is a labelled file (CSV, Excel, JSON Lines and more), a YAML config, or a preset:
+    beer-single, beer-appearance, beer-aroma, beer-palate or semeval.
+    """
+    from tp_rationale import pipeline
+    from tp_rationale.presets import check_names, parse_assignments
+
+    settings = parse_assignments(assignments)
+    check_names(settings)
+    if options["words"] is not None and options["fraction"] is not None:
+        raise UsageError("Give the budget as --words or as --fraction, not both.")
+    try:
+        model = pipeline.train(source, **settings | shared.given(**options))
+    except KeyboardInterrupt:
+        shared.notify("\nStopped. Run the same command with --resume to go on from the last checkpoint.")
+        raise click.exceptions.Exit(1) from None
+    path = str(model.path) if os.path.isabs(options["out"] or "") else os.path.relpath(model.path)  # noqa: PTH117
+    following = f"promote {model.path.parent.parent}" if options["candidate"] else "explain, or evaluate"
+    shared.notify(f"Saved {model.id}. Next: {following}.")
+    click.echo(path)

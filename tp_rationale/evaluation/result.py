@@ -1,0 +1,43 @@
+"""What `evaluate` returns."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tp_rationale.files import atomic_file
+from tp_rationale.inference.results import Explanation
+
+
+class Evaluation(dict[str, Any]):
+    """The scores, as `evaluate --format json` prints them, with what the report needs."""
+
+    def __init__(
+        self,
+        scores: dict[str, Any],
+        explanations: Sequence[Explanation],
+        truths: Sequence[str | float],
+        history: list[dict[str, Any]],
+    ) -> None:
+        super().__init__(scores)
+        self.explanations, self.truths, self.history = explanations, truths, history
+        self.reading_notices: list[str] = []
+        """What reading the rows turned up. It may quote them, so it is in neither the scores nor the report."""
+
+    def report(self, path: str | Path | None = None, examples: bool = True) -> str:
+        """Return the offline HTML report, and write it to `path` if given.
+
+        Without `examples` it holds no text from the data.
+        """
+        from tp_rationale.reports.html import render_report
+
+        page = render_report(dict(self), self.explanations, self.truths, self.history, examples)
+        if path is not None:
+            with atomic_file(path) as file:
+                file.write(page)
+        return page
+
+    def _repr_html_(self) -> str:
+        import html
+
+        page = html.escape(self.report())
+        return f'<iframe title="Evaluation" sandbox="allow-scripts" srcdoc="{page}" width="100%" height="700"></iframe>'

@@ -1,0 +1,39 @@
+"""Spans as masks over words, and reading another method's spans from a file."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from tp_rationale.data.examples import Offsets
+from tp_rationale.data.messages import ignore
+from tp_rationale.data.settings import DataSettings
+from tp_rationale.data.sources import stream_texts
+from tp_rationale.errors import RationaleError
+
+
+def mask_of(offsets: np.ndarray, spans: Sequence[tuple[int, int]]) -> np.ndarray:
+    """Say of each word at `offsets [words, 2]` whether the spans cover at least half of it."""
+    covered = np.zeros(len(offsets), np.int64)
+    for start, end in spans:
+        covered += np.maximum(np.minimum(offsets[:, 1], end) - np.maximum(offsets[:, 0], start), 0)
+    return 2 * covered >= offsets[:, 1] - offsets[:, 0]
+
+
+def read_spans(path: str | Path) -> dict[str, Offsets]:
+    """Read rows with `text` and `spans`, the latter as `[start, end]` pairs or as `explain` prints them."""
+    found = {}
+    for number, (text, others) in enumerate(stream_texts(path, DataSettings(text_column="text"), ignore), 1):
+        try:
+            spans = json.loads(others["spans"]) if isinstance(others["spans"], str) else others["spans"]
+            pairs = [(span["start"], span["end"]) if isinstance(span, dict) else span for span in spans]
+            found[text] = tuple((int(start), int(end)) for start, end in pairs)
+            if not all(0 <= start <= end <= len(text) for start, end in found[text]):
+                raise ValueError
+        except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
+            raise RationaleError(
+                f"Row {number} of {path} has no spans that lie within its text. "
+                'Write each row as {"text": "...", "spans": [[start, end], ...]}, counting code points.'
+            ) from error
+    return found

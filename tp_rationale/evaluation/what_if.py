@@ -1,0 +1,72 @@
+"""Asking the predictor about words that the user chooses."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+
+from tp_rationale.errors import UsageError
+from tp_rationale.evaluation.spans import mask_of
+from tp_rationale.inference.reader import Reader
+from tp_rationale.inference.results import Explanation, Span
+from tp_rationale.model import DECIMALS, Model
+from tp_rationale.text.corpus import tokenize_corpus
+
+
+def _offsets(text: str, span: str | Span | tuple[int, int]) -> tuple[int, int]:
+    if isinstance(span, str):
+        if text.count(span) != 1:
+            raise UsageError(
+                f"{span!r} must occur once in the text, not {text.count(span)} times. Give (start, end)."
+            )
+        return text.index(span), text.index(span) + len(span)
+    start, end = (span.start, span.end) if isinstance(span, Span) else span
+    if not 0 <= start < end <= len(text):
+        raise UsageError(f"A span must lie within the text's {len(text)} characters, got ({start}, {end}).")
+    return start, end
+
+
+def as_spans(text: str, offsets: np.ndarray, mask: np.ndarray) -> tuple[Span, ...]:
+    """Return a mask's pieces. Anything but white space between two words, which is a tag, ends a span."""
+    joined: list[list[int]] = []
+    for start, end in offsets[mask].tolist():
+        if joined and not text[joined[-1][1] : start].strip():
+            joined[-1][1] = end
+        else:
+            joined.append([start, end])
+    return tuple(Span(start, end, text[start:end]) for start, end in joined)
+
+
+def answered(
+    model: Model, explanation: Explanation, spans: tuple[Span, ...], answer: np.ndarray
+) -> Explanation:
+    """Return an explanation with other spans, and the answer `[C]` that was read from them."""
+    if explanation.status != "ok":
+        return explanation
+    if not model.labels:
+        return dataclasses.replace(explanation, spans=spans, value=float(answer[0]))
+    return dataclasses.replace(
+        explanation,
+        spans=spans,
+        label=model.labels[answer.argmax()],
+        probabilities={
+            label: round(float(p), DECIMALS) for label, p in zip(model.labels, answer, strict=True)
+        },
+        needs_review=bool(answer.max() < model.metadata["calibration"]["review_threshold"]),
+    )
+
+
+def what_if(model: Model, text: str, spans: Sequence[str | Span | tuple[int, int]]) -> Explanation:
+    """Return the prediction from the words under `spans` alone."""
+    chosen = [_offsets(text, span) for span in ([spans] if isinstance(spans, str) else spans)]
+    own = model.explain([text])[0]
+    if own.status != "ok":
+        return own
+    corpus = tokenize_corpus([text], model.config.max_length, model.config.task == "relation")
+    mask = mask_of(corpus.offsets, chosen)
+    if not mask.any():
+        raise UsageError("The spans hold no word that the model reads. Choose at least one whole word.")
+    team = model._players[0]
+    outputs = Reader(team, corpus.types).predict(team.predictor, corpus, mask)
+    answer = model._task.answers(outputs, model.metadata["calibration"]["temperature"])[0]
+    return answered(model, own, as_spans(text, corpus.offsets, mask), answer)

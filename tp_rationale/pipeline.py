@@ -1,0 +1,146 @@
+"""`train`, from a source to a published version."""
+
+import contextlib
+import shutil
+from pathlib import Path
+from typing import Any
+
+from tp_rationale.config import Config
+from tp_rationale.data.examples import Dataset
+from tp_rationale.data.sources import dataset_from_memory, load_dataset
+from tp_rationale.errors import UsageError
+from tp_rationale.model import SYNTHETIC_NOTICE, Model
+from tp_rationale.presets import load_config
+from tp_rationale.runtime import load_tensorflow
+from tp_rationale.store import folders
+from tp_rationale.store.splits import split_hashes
+from tp_rationale.training.checkpoints import Checkpoints, open_run
+from tp_rationale.training.events import Listener, Listeners
+
+_EXAMPLES_SHOWN = 4
+
+
+def train(
+    source: str | Path | Any,
+    labels: Any = None,
+    *,
+    out: str | Path | None = None,
+    dev: Any = None,
+    test: Any = None,
+    data_dir: str | Path | None = None,
+    download: bool = False,
+    resume: bool = False,
+    candidate: bool = False,
+    progress: bool | Listener = True,
+    tensorboard: str | Path | None = None,
+    **settings: Any,
+) -> Model:
+    """Train a model, add it to `out` as a new version, and return it.
+
+    Args:
+        source: a preset's name, a YAML config, a labelled file, a data frame, or texts.
+        labels: the texts' labels, when `source` is texts.
+        out: the model's base folder, `saved_models/<name>` by default.
+        dev: rows for choosing checkpoints and calibrating. A file; with data in memory also a data
+            frame or `(texts, labels)`. Left out, they are split off.
+        test: rows to set aside for `evaluate`, in the same forms.
+        data_dir: where a preset's files are.
+        download: whether the beer reviews may be fetched.
+        resume: whether to continue an unfinished run in `out`.
+        candidate: whether to keep the model from TF Serving until it is promoted.
+        progress: whether to show progress on standard error, or a `Listener` to tell.
+        tensorboard: a folder for TensorBoard logs.
+        **settings: any of docs/settings.md, such as `words=8` or `variant="lei"`.
+    """
+    listener = _listener(progress, tensorboard)
+    if isinstance(source, str | Path):
+        files = {key: path for key, path in (("dev_file", dev), ("test_file", test)) if path is not None}
+        if labels is not None or not all(isinstance(path, str | Path) for path in files.values()):
+            raise UsageError(
+                "With a preset or a file as the source, give no labels, and give dev and test as files."
+            )
+        config = load_config(source, settings | files)
+        dataset = load_dataset(config, data_dir, download, listener.notice)
+    else:
+        config = load_config(None, settings)
+        dataset = dataset_from_memory(config, source, labels, dev, test)
+    if dataset.synthetic:
+        config = load_config(source, {"name": f"{config.name}-sample"} | settings, sample=True)
+    for notice in dataset.notices:
+        listener.notice(notice)
+    base = folders.SAVED_MODELS / config.name if out is None else Path(out)
+    if folders.is_version(base):
+        raise UsageError(f"{base} is one version of a model. Give its base folder, {base.parent}, as --out.")
+    with contextlib.closing(listener):
+        return train_on(config, dataset, base, listener, resume=resume, candidate=candidate)
+
+
+def train_on(
+    config: Config,
+    dataset: Dataset,
+    base: Path,
+    listener: Listener,
+    *,
+    resume: bool = False,
+    candidate: bool = False,
+    shared: Path | None = None,
+) -> Model:
+    """Train on rows that have been read. Runs with the same `shared` folder share their first phases."""
+    load_tensorflow(large_matrices=config.uses_transformer or config.teacher != "none")
+    from tp_rationale.store.export import export
+    from tp_rationale.training.preparation import prepare, source_hashes
+    from tp_rationale.training.replicas import find_replicas
+    from tp_rationale.training.trainer import shared_folder, start_run, train_players
+
+    replicas = find_replicas()
+    prepared = prepare(config, dataset, listener.notice)
+    hashes = {
+        f"the {name} data": value for name, value in (split_hashes(dataset) | source_hashes(config)).items()
+    }
+    settings = prepared.config.model_dump(exclude={"train_file", "dev_file", "test_file"})
+    manifest = hashes | settings | {"replicas": replicas.count}
+    listener.notice(
+        f"Training {config.name} ({config.variant}) for {prepared.config.describe_budget()} on average."
+    )
+
+    with open_run(base, manifest, config.model_fields_set, resume, replicas.chief, listener.notice) as folder:
+        checkpoints = Checkpoints(folder, replicas.chief, shared and shared_folder(shared, prepared.config))
+        trained = train_players(start_run(*prepared, replicas, checkpoints, listener))
+        if not replicas.chief:
+            raise WorkerFinished
+        assert folder is not None
+        draft = folder / "draft"
+        shutil.rmtree(draft, ignore_errors=True)
+        try:
+            served = export(draft, trained, dataset)
+            model = Model(folders.publish(draft, base / folders.CANDIDATES if candidate else base))
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+    model.__dict__["_served"] = served
+
+    short = [example.text for example in dataset.dev if len(example.text) < 700] or [
+        dataset.dev[0].text[:700]
+    ]
+    listener.finished(model.explain(short[:: max(len(short) // _EXAMPLES_SHOWN, 1)][:_EXAMPLES_SHOWN]))
+    for message in [f"Warning: {warning}" for warning in trained.warnings] + [
+        SYNTHETIC_NOTICE
+    ] * dataset.synthetic:
+        listener.notice(message)
+    return model
+
+
+class WorkerFinished(SystemExit):
+    """Ends a worker that is not the chief, with status 0: it has played its part, and only the chief exports."""
+
+
+def _listener(progress: bool | Listener, tensorboard: str | Path | None) -> Listener:
+    listeners = [progress] if isinstance(progress, Listener) else []
+    if progress is True:
+        from tp_rationale.reports.progress import TerminalProgress
+
+        listeners.append(TerminalProgress())
+    if tensorboard is not None:
+        from tp_rationale.reports.tensorboard import TensorBoardLog
+
+        listeners.append(TensorBoardLog(Path(tensorboard)))
+    return Listeners(listeners)

@@ -1,0 +1,65 @@
+"""Words to one state a word: frozen vectors or a transformer's outputs, then a BiLSTM."""
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tp_rationale.config import Config
+from tp_rationale.players.bilstm import BiLSTM, each_place
+from tp_rationale.players.noise import dropout, fork
+from tp_rationale.players.transformer import Transformer
+from tp_rationale.players.words import MAX_DISTANCE, Words, distance_ids
+
+_DISTANCE_SIZE = 24
+_TRANSFORMER_SCALE = 0.5
+
+
+class Encoder(keras.layers.Layer):
+    """The part that all players have alike. They share its form, never its trained weights."""
+
+    def __init__(
+        self, config: Config, vector_size: int, transformer: Transformer | None, random: np.random.Generator
+    ) -> None:
+        super().__init__()
+        self.transformer = transformer
+        self.entities = config.task == "relation"
+        self.dropout_rate, self.word_dropout = config.dropout, config.word_dropout
+        self.size = 2 * config.units
+        inputs = transformer.size if transformer else vector_size
+        if self.entities:
+            spread = keras.initializers.RandomNormal(stddev=0.5, seed=int(random.integers(2**30)))
+            self.distances = self.add_weight(
+                (2, 2 * MAX_DISTANCE + 1, _DISTANCE_SIZE), spread, name="distances"
+            )
+            inputs += 2 * _DISTANCE_SIZE
+        self.bilstm = BiLSTM(inputs, config.units, random)
+        self.built = True
+
+    def call(
+        self,
+        words: Words,
+        seed: tf.Tensor | None = None,
+        gates: tf.Tensor | None = None,
+        state: tf.Tensor | None = None,
+    ) -> tf.Tensor:
+        """Return states `[B, L, size]`.
+
+        A `seed` means training. `gates [B, L]` scale each word's input, for gradients with respect to
+        a mask. `state` is the BiLSTM's first.
+        """
+        ids = words.ids
+        if self.transformer:
+            states = self.transformer(words, seed=fork(seed, 1), gates=gates)
+            table, ids = _TRANSFORMER_SCALE * tf.reshape(states, [-1, self.transformer.size]), each_place(ids)
+        else:
+            table = words.vectors
+            if seed is not None and self.word_dropout:
+                ids = tf.where(
+                    tf.random.stateless_uniform(tf.shape(ids), fork(seed, 2)) < self.word_dropout, 0, ids
+                )
+        sources = [(dropout(table, self.dropout_rate, fork(seed, 3)), ids)]
+        if self.entities:
+            embeddings, rows = tf.pad(self.distances.value, [[0, 0], [1, 0], [0, 0]]), distance_ids(words)
+            sources += [(embeddings[entity], rows[..., entity]) for entity in range(2)]
+        differentiable = seed is not None or gates is not None
+        return self.bilstm(sources, words.lengths, gates=gates, state=state, differentiable=differentiable)

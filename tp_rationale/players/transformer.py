@@ -1,0 +1,188 @@
+"""A BERT-family encoder that gives one state a word, for texts of any length."""
+
+import json
+import re
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tp_rationale.arrays import Arrays
+from tp_rationale.errors import RationaleError
+from tp_rationale.players.noise import dropout, fork
+from tp_rationale.players.words import MAX_DISTANCE, Words, distance_ids
+from tp_rationale.text.hub import open_pretrained
+from tp_rationale.text.lexicon import frozen_weight
+from tp_rationale.text.word_pieces import WordPieces, pack_strings, unpack_strings
+
+PRETRAINED = "pretrained"
+"""Starts the name of each weight that is fine-tuned at the lower learning rate."""
+_DROPOUT = 0.1
+_NAMES = {  # ours, then what BERT and DistilBERT call it
+    "query": r"attention\.(self\.query|q_lin)",
+    "key": r"attention\.(self\.key|k_lin)",
+    "value": r"attention\.(self\.value|v_lin)",
+    "mix": r"attention\.(output\.dense|out_lin)",
+    "mix_norm": r"attention\.output\.LayerNorm|sa_layer_norm",
+    "widen": r"intermediate\.dense|ffn\.lin1",
+    "narrow": r"output\.dense|ffn\.lin2",
+    "narrow_norm": r"output\.LayerNorm|output_layer_norm",
+}
+
+
+def read_transformer(name: str, window: int) -> Arrays:
+    """Fetch a pretrained model, and return the arrays that `Backbone` and `Transformer` are made from."""
+    model = open_pretrained(name)
+    config = model.config
+    plain = config.get("hidden_act", config.get("activation")) == "gelu"
+    if config.get("model_type") not in ("bert", "distilbert") or not model.word_piece or not plain:
+        raise RationaleError(
+            f"{name} is not a BERT or DistilBERT model with a WordPiece vocabulary. "
+            "Choose one that is, such as sentence-transformers/all-MiniLM-L6-v2."
+        )
+    arrays: Arrays = {}
+    for key, values in model.tensors().items():
+        stem, _, last = key.rpartition(".")
+        part = "bias" if last in ("bias", "beta") else "kernel"
+        if in_layer := re.search(r"layer\.(\d+)\.(.*)", stem):
+            ours = next((ours for ours, theirs in _NAMES.items() if re.fullmatch(theirs, in_layer[2])), None)
+            if ours:
+                arrays[f"weights.{in_layer[1]}.{ours}.{part}"] = np.ascontiguousarray(values.T)
+        elif stem.endswith("embeddings.LayerNorm"):
+            arrays[f"weights.first_norm.{part}"] = values
+        elif stem.endswith("_embeddings"):
+            arrays[stem.rpartition(".")[2]] = values
+    arrays["position_embeddings"] = arrays["position_embeddings"][:window] + (
+        arrays.pop("token_type_embeddings")[0] if "token_type_embeddings" in arrays else 0
+    )
+    shape = {
+        "layers": config.get("num_hidden_layers", config.get("n_layers")),
+        "heads": config.get("num_attention_heads", config.get("n_heads")),
+        "epsilon": config.get("layer_norm_eps", 1e-12),
+        "strip_accents": model.strip_accents,
+    }
+    pieces = pack_strings([piece.encode() for piece in model.pieces])
+    return arrays | {"pieces": pieces, "shape": pack_strings([json.dumps(shape).encode()])}
+
+
+class Backbone(keras.layers.Layer):
+    """What all players' transformers share, frozen: the word pieces and their embeddings."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        super().__init__(name="backbone")
+        self.shape: dict[str, Any] = json.loads(unpack_strings(arrays["shape"])[0])
+        pieces = unpack_strings(arrays["pieces"])
+        self.pieces = WordPieces(pieces, self.shape["strip_accents"])
+        self.opener, self.closer, self.blank = (
+            pieces.index(name) for name in (b"[CLS]", b"[SEP]", b"[MASK]")
+        )
+        self.embeddings = frozen_weight(self, "embeddings", arrays["word_embeddings"])
+        self.positions = frozen_weight(self, "positions", arrays["position_embeddings"])
+        self.built = True
+
+    def call(self, words: tf.Tensor) -> tf.Tensor:
+        """Return the pieces `[N, P]` of `words [N]`, padded with -1. A word with none is the blank."""
+        pieces = self.pieces(words)
+        return tf.concat([tf.where(pieces[:, :1] < 0, self.blank, pieces[:, :1]), pieces[:, 1:]], axis=1)
+
+
+class Transformer(keras.layers.Layer):
+    """Encodes the words that it is given afresh, in windows, and averages each word's pieces."""
+
+    def __init__(self, backbone: Backbone, arrays: Arrays, tuned: bool, entities: bool) -> None:
+        super().__init__()
+        self.backbone, self.tuned = backbone, tuned
+        self.window, self.size = backbone.positions.shape
+        self.parts = {}
+        for key in sorted(key for key in arrays if key.startswith("weights.")):
+            name = key.removeprefix("weights.")
+            self.parts[name] = self.add_weight(
+                arrays[key].shape, "zeros", trainable=tuned, name=f"{PRETRAINED}.{name}"
+            )
+            self.parts[name].assign(arrays[key])
+        self.distances = None
+        if entities and tuned:
+            self.distances = self.add_weight((2, 2 * MAX_DISTANCE + 2, self.size), "zeros", name="distances")
+        self.built = True
+
+    def call(self, words: Words, seed: tf.Tensor | None = None, gates: tf.Tensor | None = None) -> tf.Tensor:
+        """Return `[B, L, size]`."""
+        spelled = tf.gather(words.spelling, words.ids)
+        found = tf.cast(tf.where((spelled >= 0) & words.valid[..., None]), tf.int32)
+        text, word = found[:, 0], found[:, :2]
+        texts, length = tf.shape(words.ids)[0], tf.shape(words.ids)[1]
+
+        # Lay the pieces out in windows, each between its own [CLS] and [SEP].
+        room = self.window - 2
+        counts = tf.math.unsorted_segment_sum(tf.ones_like(text), text, texts)
+        position = tf.range(tf.size(text)) - tf.gather(tf.cumsum(counts, exclusive=True), text)
+        needed = (counts + room - 1) // room
+        window = tf.gather(tf.cumsum(needed, exclusive=True), text) + position // room
+        slots = tf.stack([window, position % room + 1], axis=1)
+        filled = tf.math.unsorted_segment_sum(tf.ones_like(text), window, tf.reduce_sum(needed))[:, None]
+        grid = [tf.size(filled), tf.maximum(tf.reduce_max(filled), 0) + 2]
+        column = tf.range(grid[1])[None]
+        ids = tf.scatter_nd(slots, tf.gather_nd(spelled, found), grid)
+        ids = tf.where(
+            column == 0, self.backbone.opener, tf.where(column == filled + 1, self.backbone.closer, ids)
+        )
+
+        inputs = tf.gather(self.backbone.embeddings.value, ids)
+        if self.distances is not None:
+            rows = tf.gather_nd(distance_ids(words), word)
+            extra = tf.gather(self.distances.value[0], rows[:, 0]) + tf.gather(
+                self.distances.value[1], rows[:, 1]
+            )
+            inputs += 0.3 * tf.scatter_nd(slots, extra, [*grid, self.size])
+        if gates is not None:
+            shut = tf.scatter_nd(slots, 1 - tf.gather_nd(gates, word), grid)[..., None]
+            inputs += shut * (tf.gather(self.backbone.embeddings.value, self.backbone.blank) - inputs)
+        inputs += self.backbone.positions.value[: grid[1]]
+        states = self.encode(inputs, column <= filled + 1, seed if self.tuned else None)
+        by_word = tf.math.unsorted_segment_mean(
+            tf.gather_nd(states, slots), text * length + word[:, 1], texts * length
+        )
+        return tf.reshape(by_word, [texts, length, self.size])
+
+    def encode(self, inputs: tf.Tensor, valid: tf.Tensor, seed: tf.Tensor | None) -> tf.Tensor:
+        """Run the layers on embedded pieces `[W, T, size]`, of which `valid [W, T]` are not padding."""
+        shape, heads = tf.shape(inputs), self.backbone.shape["heads"]
+        hidden = tf.where(valid, 0.0, -1e9)[:, None, None]
+        states = self._norm("first_norm", tf.reshape(inputs, [-1, self.size]))
+        for layer in range(self.backbone.shape["layers"]):
+            query, key, value = (
+                tf.transpose(
+                    tf.reshape(
+                        self._dense(f"{layer}.{name}", states),
+                        [shape[0], shape[1], heads, self.size // heads],
+                    ),
+                    [0, 2, 1, 3],
+                )
+                for name in ("query", "key", "value")
+            )
+            attention = tf.nn.softmax(
+                tf.matmul(query, key, transpose_b=True) * (self.size / heads) ** -0.5 + hidden
+            )
+            mixed = tf.reshape(tf.transpose(tf.matmul(attention, value), [0, 2, 1, 3]), [-1, self.size])
+            mixed = dropout(self._dense(f"{layer}.mix", mixed), _DROPOUT, fork(seed, 2 * layer))
+            states = self._norm(f"{layer}.mix_norm", states + mixed)
+            wide = self._dense(f"{layer}.widen", states)
+            wide *= 0.5 + 0.5 * tf.math.erf(wide * 0.5**0.5)
+            narrow = dropout(self._dense(f"{layer}.narrow", wide), _DROPOUT, fork(seed, 2 * layer + 1))
+            states = self._norm(f"{layer}.narrow_norm", states + narrow)
+        return tf.reshape(states, shape)
+
+    def _dense(self, name: str, values: tf.Tensor) -> tf.Tensor:
+        return tf.nn.bias_add(
+            tf.matmul(values, self.parts[f"{name}.kernel"].value), self.parts[f"{name}.bias"].value
+        )
+
+    def _norm(self, name: str, values: tf.Tensor) -> tf.Tensor:
+        centred = values - tf.reduce_mean(values, axis=1, keepdims=True)
+        scale = tf.math.rsqrt(
+            tf.reduce_mean(centred * centred, axis=1, keepdims=True) + self.backbone.shape["epsilon"]
+        )
+        return tf.nn.bias_add(
+            centred * scale * self.parts[f"{name}.kernel"].value, self.parts[f"{name}.bias"].value
+        )

@@ -1,0 +1,81 @@
+"""A batch of texts as the players read it, and the part of it that a mask leaves."""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+MAX_DISTANCE = 12
+"""Entities further away than this many words all look equally far."""
+
+
+class Words(NamedTuple):
+    """`B` texts of up to `L` words, `V` of them distinct. Id 0 is the blank, and the padding.
+
+    Holding each distinct word once lets an encoder project it once, however often it occurs.
+    """
+
+    vectors: tf.Tensor  # float32 [V, D]
+    spelling: tf.Tensor  # int32 [V, P], a transformer's word pieces; P is 0 without one
+    ids: tf.Tensor  # int32 [B, L]
+    lengths: tf.Tensor  # int32 [B]
+    distances: tf.Tensor  # int32 [B, L, 2], to each entity
+    sentences: tf.Tensor  # int32 [B, L], numbered from 0 in each text
+
+    @property
+    def valid(self) -> tf.Tensor:
+        """Bool `[B, L]`: which places are not padding."""
+        return tf.range(tf.shape(self.ids)[1])[None] < self.lengths[:, None]
+
+    def compact(self) -> "Words":
+        """Drop the words that no text of the batch has."""
+        used, back = tf.unique(tf.pad(tf.reshape(self.ids, [-1]), [[1, 0]]))
+        return self._replace(
+            vectors=tf.gather(self.vectors, used),
+            spelling=tf.gather(self.spelling, used),
+            ids=tf.reshape(back[1:], tf.shape(self.ids)),
+        )
+
+    def repeat(self, times: int) -> "Words":
+        """Return the batch `times` times over."""
+        return self._replace(
+            ids=tf.tile(self.ids, [times, 1]),
+            lengths=tf.tile(self.lengths, [times]),
+            distances=tf.tile(self.distances, [times, 1, 1]),
+            sentences=tf.tile(self.sentences, [times, 1]),
+        )
+
+
+def keep(words: Words, mask: tf.Tensor, packed: bool = True) -> Words:
+    """Return only the words under the bool `mask [B, L]`. Nothing of any other word remains.
+
+    Packed, the pieces follow each other with one blank between them, which hides where they stood.
+    Otherwise each other word becomes a blank in its place, as in the paper.
+    """
+    mask &= words.valid
+    ids = tf.where(mask, words.ids, 0)
+    distances = tf.where(mask[..., None], words.distances, 0)
+    if not packed:
+        return words._replace(ids=ids, distances=distances, sentences=tf.zeros_like(ids)).compact()
+    more_to_come = tf.cumsum(tf.cast(mask, tf.int32), axis=1, reverse=True) > 0
+    slots = mask | (tf.pad(mask, [[0, 0], [1, 0]])[:, :-1] & more_to_come)
+    filled = tf.cumsum(tf.cast(slots, tf.int32), axis=1)
+    lengths = filled[:, -1]
+    source = tf.cast(tf.where(slots), tf.int32)
+    target = tf.stack([source[:, 0], tf.gather_nd(filled, source) - 1], axis=1)
+    shape = [tf.size(lengths), tf.maximum(tf.reduce_max(lengths), 1)]
+    ids = tf.scatter_nd(target, tf.gather_nd(ids, source), shape)
+    distances = tf.scatter_nd(target, tf.gather_nd(distances, source), [*shape, 2])
+    return Words(words.vectors, words.spelling, ids, lengths, distances, tf.zeros_like(ids)).compact()
+
+
+def distance_ids(words: Words) -> tf.Tensor:
+    """Return `[B, L, 2]` rows of a table of distances. A blank has row 0."""
+    clipped = tf.clip_by_value(words.distances, -MAX_DISTANCE, MAX_DISTANCE)
+    return tf.where(words.ids[..., None] > 0, clipped + MAX_DISTANCE + 1, 0)
+
+
+def sentence_means(values: tf.Tensor, words: Words) -> tf.Tensor:
+    """Replace each of `values [B, L]` with the mean over its sentence."""
+    texts, length = tf.shape(values)[0], tf.shape(values)[1]
+    sentence = tf.where(words.valid, words.sentences + tf.range(texts)[:, None] * length, texts * length)
+    return tf.gather(tf.math.unsorted_segment_mean(values, sentence, texts * length + 1), sentence)

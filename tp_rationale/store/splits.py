@@ -1,0 +1,49 @@
+"""The rows that a model was trained, tuned and is to be tested on, kept in its folder."""
+
+import gzip
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from tp_rationale.data.examples import Dataset, Example
+from tp_rationale.files import atomic_file
+from tp_rationale.store.folders import EXTRA
+
+SPLITS = ("train", "dev", "test", "annotated")
+
+
+def _lines(examples: Iterable[Example]) -> Iterator[bytes]:
+    for example in examples:
+        fields = [example.text, example.label, example.value, example.rationale, example.other_ratings]
+        yield json.dumps(fields).encode() + b"\n"
+
+
+def split_hashes(dataset: Dataset) -> dict[str, str]:
+    """Return a SHA-256 of each split's rows."""
+    hashes = {}
+    for name in SPLITS:
+        digest = hashlib.sha256()
+        for line in _lines(getattr(dataset, name)):
+            digest.update(line)
+        hashes[name] = digest.hexdigest()
+    return hashes
+
+
+def write_splits(folder: Path, dataset: Dataset) -> None:
+    """Store each split as gzipped JSON Lines."""
+    for name in SPLITS:
+        with (
+            atomic_file(folder / EXTRA / f"{name}.jsonl.gz", "wb") as raw,
+            gzip.GzipFile("", "wb", compresslevel=1, fileobj=raw, mtime=0) as file,
+        ):
+            file.writelines(_lines(getattr(dataset, name)))
+
+
+def read_split(folder: Path, name: str) -> list[Example]:
+    """Read one split back."""
+    with gzip.open(folder / EXTRA / f"{name}.jsonl.gz") as file:
+        return [
+            Example(text, label, value, None if spans is None else tuple(map(tuple, spans)), tuple(others))
+            for text, label, value, spans, others in map(json.loads, file)
+        ]

@@ -1,0 +1,202 @@
+"""Raw text to words with code-point offsets, in core TensorFlow ops.
+
+The texts of a batch are laid end to end, and every rule is a comparison between a code point and its
+neighbours. `Didn't` and `did n't` give the same two words.
+"""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from tp_rationale.text import characters
+from tp_rationale.text.characters import ALONE, APOSTROPHE, DIGIT, INVISIBLE, LETTER, MARK, SPACE, SYMBOL
+
+MAX_BYTES = 4_000_000
+"""The graph looks no further into one text."""
+MAX_WORD_CHARACTERS = 100
+"""A longer word keeps its offsets, and is looked up by its beginning."""
+TAGS = ("<e1>", "</e1>", "<e2>", "</e2>")
+_JOINER = 0x200D
+
+
+class Tokens(NamedTuple):
+    """The words of a batch, flat: `N` words of `B` texts."""
+
+    words: tf.Tensor  # string [N], folded
+    rows: tf.Tensor  # int32 [N], the text that each belongs to
+    offsets: tf.Tensor  # int32 [N, 2]
+    opens_sentence: tf.Tensor  # bool [N]
+    follows_tag: tf.Tensor  # bool [N]
+    distances: tf.Tensor  # int32 [N, 2], in words, to each entity; zeros without entities
+    lengths: tf.Tensor  # int32 [B]
+    truncated: tf.Tensor  # bool [B]
+    bad_tags: tf.Tensor  # bool [B]
+
+
+def ahead(values: tf.Tensor, by: int) -> tf.Tensor:
+    """Return for each place the value `by` places later (earlier if negative), or zero past an end."""
+    padded = tf.pad(values, [[max(-by, 0), max(by, 0)]])
+    return padded[by:] if by >= 0 else padded[:by]
+
+
+def places(flags: tf.Tensor) -> tf.Tensor:
+    """Return the int32 indices at which `flags [N]` is true."""
+    return tf.cast(tf.where(flags)[:, 0], tf.int32)
+
+
+def _among(points: tf.Tensor, options: str) -> tf.Tensor:
+    found = points == ord(options[0])
+    for option in options[1:]:
+        found |= points == ord(option)
+    return found
+
+
+def _spells(points: tf.Tensor, text: str) -> tf.Tensor:
+    found = points == ord(text[0])
+    for by, character in enumerate(text[1:], 1):
+        found &= ahead(points, by) == ord(character)
+    return found
+
+
+def _look_up(points: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Return each code point's kind `[N]` and its folded form `[N, FOLD_WIDTH]`."""
+    distinct, back = tf.unique(points)
+    firsts, kinds = characters.kind_ranges()
+    kind = tf.gather(kinds, tf.searchsorted(firsts, distinct, side="right") - 1)
+    changed, results = characters.fold_table()
+    entry = tf.minimum(tf.searchsorted(changed, distinct), len(changed) - 1)
+    itself = tf.pad(distinct[:, None], [[0, 0], [0, characters.FOLD_WIDTH - 1]])
+    folded = tf.where((tf.gather(changed, entry) == distinct)[:, None], tf.gather(results, entry), itself)
+    return tf.gather(kind, back), tf.gather(folded, back)
+
+
+def _joins_previous(points: tf.Tensor, kind: tf.Tensor) -> tf.Tensor:
+    """Say of each character (marks left out, `points` folded) whether it continues a word."""
+    digit, apostrophe = kind == DIGIT, kind == APOSTROPHE
+    wordlike = (kind == LETTER) | digit
+    after = ahead(points, 1)
+    ends_after_one, ends_after_two = ~ahead(wordlike, 2), ~ahead(wordlike, 3)
+    negation = _spells(points, "n't") & ends_after_two
+    clitic = apostrophe & (
+        (_among(after, "smdt") & ends_after_one)
+        | ((_spells(after, "re") | _spells(after, "ve") | _spells(after, "ll")) & ends_after_two)
+    )
+    in_number = _among(points, ".,/") & ahead(digit, -1) & ahead(digit, 1)
+    repeats = _among(points, ".-'") & (points == ahead(points, -1)) & ~clitic
+    flag = (points >= 0x1F1E6) & (points <= 0x1F1FF)
+    return (
+        (wordlike & ahead(wordlike, -1) & ~negation)
+        | ahead(negation, -1)
+        | ahead(clitic, -1)
+        | in_number
+        | ahead(in_number, -1)
+        | repeats
+        | (flag & ahead(flag, -1))
+    )
+
+
+def _find_words(points: tf.Tensor, kind: tf.Tensor, folded: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Return the start and the end of each word among the code points."""
+    attaches = (kind == MARK) | (kind == INVISIBLE)
+    bases = places(~attaches | ((kind == MARK) & (ahead(kind, -1) == SPACE)))
+    base_kind = tf.gather(kind, bases)
+    base_kind = tf.where(base_kind == MARK, ALONE, base_kind)
+    joins = _joins_previous(tf.gather(folded[:, 0], bases), base_kind)
+    symbol = base_kind == SYMBOL
+    joins |= symbol & ahead(symbol, -1) & (tf.gather(ahead(points, -1), bases) == _JOINER)
+    solid = base_kind != SPACE
+    # Every text ends in a space, so a word's last character always has a next one.
+    ends = tf.gather(bases, places(solid & ~ahead(joins, 1)) + 1)
+    return tf.gather(bases, places(solid & ~joins)), ends
+
+
+def _spell(starts: tf.Tensor, ends: tf.Tensor, kind: tf.Tensor, folded: tf.Tensor) -> tf.Tensor:
+    inside = tf.ragged.range(
+        starts, tf.minimum(ends, starts + MAX_WORD_CHARACTERS), row_splits_dtype=tf.int32
+    )
+    parts = tf.gather(folded, inside.values)
+    used = (parts > 0) & (tf.gather(kind, inside.values) != INVISIBLE)[:, None]
+    before = tf.pad(tf.cumsum(tf.reduce_sum(tf.cast(used, tf.int32), axis=1)), [[1, 0]])
+    words = tf.raw_ops.UnicodeEncode(
+        input_values=tf.gather_nd(parts, tf.where(used)),
+        input_splits=tf.gather(before, inside.row_splits),
+        output_encoding="UTF-8",
+    )
+    return tf.where(words == "''", '"', words)  # pre-split text writes a quote as `` or ''
+
+
+def _opens_sentence(first: tf.Tensor, size: tf.Tensor, position: tf.Tensor) -> tf.Tensor:
+    """A sentence opens after a full stop, and at a heading such as `Smell:` or `S -`."""
+    stop, after = _among(first, ".!?。؟।"), ahead(first, 1)
+    heading = (after == ord(":")) | ((after == ord("-")) & (size == 1) & (first >= 97) & (first <= 122))
+    last = ahead(position, 1) == 0
+    return (position == 0) | (ahead(stop, -1) & ~stop) | (heading & ~last)
+
+
+def _entities(
+    tags: list[tf.Tensor], point_rows: tf.Tensor, starts: tf.Tensor, rows: tf.Tensor, texts: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """Return each word's distances `[N, 2]` to the entities, and which texts' tags are bad `[B]`."""
+    good = tf.ones([texts], tf.bool)
+    next_words = []
+    for tag in tags:
+        at = places(tag)
+        tag_rows = tf.gather(point_rows, at)
+        good &= tf.math.unsorted_segment_sum(tf.ones_like(at), tag_rows, texts) == 1
+        next_words.append(tf.searchsorted(starts, tf.math.unsorted_segment_max(at, tag_rows, texts)))
+    first, first_end, second, second_end = next_words
+    good &= (first < first_end) & (second < second_end) & ((first_end <= second) | (second_end <= first))
+    index = tf.range(tf.size(starts))[:, None]
+    opens = tf.gather(tf.stack([first, second], axis=1), rows)
+    closes = tf.gather(tf.stack([first_end, second_end], axis=1), rows)
+    return tf.minimum(index - opens, 0) + tf.maximum(index - closes + 1, 0), ~good
+
+
+def tokenize(texts: tf.Tensor, max_length: int, entities: bool = False) -> Tokens:
+    """Split `texts [B]` into at most `max_length` words each.
+
+    With `entities`, the tags are not words, and a text whose tags are bad gives no words.
+    """
+    count = tf.size(texts)
+    cut = tf.strings.join([tf.strings.substr(texts, 0, MAX_BYTES), " "])
+    splits, points = tf.raw_ops.UnicodeDecode(
+        input=cut, input_encoding="UTF-8", errors="replace", Tsplits=tf.int32
+    )
+    kind, folded = _look_up(points)
+    tags = [_spells(points, tag) for tag in TAGS] if entities else []
+    in_tag = tf.zeros_like(points, tf.bool)
+    for opens, tag in zip(tags, TAGS, strict=False):
+        for by in range(len(tag)):
+            in_tag |= ahead(opens, -by)
+    kind = tf.where(in_tag, SPACE, kind)
+
+    starts, ends = _find_words(points, kind, folded)
+    rows = tf.searchsorted(splits, starts, side="right") - 1
+    first_words = tf.searchsorted(starts, splits)
+    lengths = first_words[1:] - first_words[:-1]
+    position = tf.range(tf.size(starts)) - tf.gather(first_words, rows)
+    opens_sentence = _opens_sentence(tf.gather(folded[:, 0], starts), ends - starts, position)
+
+    distances, bad_tags = tf.zeros([tf.size(starts), 2], tf.int32), tf.zeros([count], tf.bool)
+    follows_tag = tf.zeros_like(starts, tf.bool)
+    if entities:
+        point_rows = tf.searchsorted(splits, tf.range(tf.size(points)), side="right") - 1
+        distances, bad_tags = _entities(tags, point_rows, starts, rows, count)
+        bad_tags &= lengths > 0
+        tagged_before = tf.gather(tf.cumsum(tf.cast(in_tag, tf.int32)), starts)
+        follows_tag = tagged_before != ahead(tagged_before, -1)
+
+    read = tf.where(bad_tags, 0, tf.minimum(lengths, max_length))
+    kept = places(position < tf.gather(read, rows))
+    starts, ends, rows = tf.gather(starts, kept), tf.gather(ends, kept), tf.gather(rows, kept)
+    return Tokens(
+        words=_spell(starts, ends, kind, folded),
+        rows=rows,
+        offsets=tf.stack([starts, ends], axis=1) - tf.gather(splits, rows)[:, None],
+        opens_sentence=tf.gather(opens_sentence, kept),
+        follows_tag=tf.gather(follows_tag, kept),
+        distances=tf.gather(distances, kept),
+        lengths=read,
+        truncated=(lengths > max_length) | (tf.strings.length(texts) > MAX_BYTES),
+        bad_tags=bad_tags,
+    )

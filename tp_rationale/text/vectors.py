@@ -1,0 +1,154 @@
+"""Building frozen word vectors: a pretrained half joined with a half from the corpus's own statistics."""
+
+import unicodedata
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import scipy.sparse
+import tensorflow as tf
+from sklearn.utils.extmath import randomized_svd
+
+from tp_rationale.arrays import Arrays
+from tp_rationale.errors import RationaleError
+from tp_rationale.text import hub
+from tp_rationale.text.characters import fold
+from tp_rationale.text.corpus import Corpus
+from tp_rationale.text.lexicon import HALF_LENGTH, mean_piece
+from tp_rationale.text.vector_file import read_vector_file
+from tp_rationale.text.word_pieces import WordPieces, pack_strings
+
+MAX_WORDS = 50_000
+MAX_PIECES = 60_000
+_WINDOW = 5
+_ENGLISH_WORDS = frozenset(
+    b"the and of to is it that for with you my this was have not are be at on i what how can but".split()
+)
+
+
+def build_vectors(
+    corpus: Corpus, source: str, pretrained_size: int, corpus_size: int, notify: Callable[[str], None]
+) -> Arrays:
+    """Return what a `Lexicon` is made from.
+
+    `source` is `auto`, `corpus`, a vector file, or a model on the hub or in a folder.
+    """
+    counts = np.bincount(corpus.ids, minlength=len(corpus.types))
+    order = np.argsort(-counts, kind="stable")
+    common = order[: max((counts >= 2).sum(), 1)][:MAX_WORDS]
+    words = [corpus.types[number] for number in common]
+    own = _rescale(_corpus_half(corpus, common, corpus_size))
+    arrays: Arrays = {"words": pack_strings([b"", *words])}
+    halves = [own]
+    if found := _pretrained(corpus, counts, source, notify):
+        pieces, piece_vectors, strip_accents = found
+        spelling = WordPieces(pieces, strip_accents)(tf.constant(words))
+        if b"[UNK]" in pieces:
+            piece_vectors[pieces.index(b"[UNK]")] = piece_vectors.mean(axis=0)
+        piece_vectors = _reduce(piece_vectors, mean_piece(piece_vectors, spelling).numpy(), pretrained_size)
+        pretrained = _rescale(mean_piece(piece_vectors, spelling).numpy())
+        ridge = pretrained.T @ pretrained + 50 * np.eye(pretrained.shape[1])
+        arrays |= {
+            "pieces": pack_strings(pieces),
+            "piece_vectors": piece_vectors,
+            "strip_accents": np.array(strip_accents),
+            "to_corpus_half": np.linalg.solve(ridge, pretrained.T @ own).astype(np.float32),
+        }
+        # A rare word's own statistics are noise: lean on what its pretrained half suggests.
+        trust = (counts[common] / (counts[common] + 3))[:, None]
+        halves = [pretrained, trust * own + (1 - trust) * pretrained @ arrays["to_corpus_half"]]
+    arrays["vectors"] = np.pad(np.hstack(halves), [(1, 0), (0, 0)]).astype(np.float16)
+    return arrays
+
+
+def is_english(corpus: Corpus, counts: np.ndarray) -> bool:
+    """Say whether English's small words are as common as they are in English."""
+    small = sum(count for word, count in zip(corpus.types, counts, strict=True) if word in _ENGLISH_WORDS)
+    return bool(small > 0.06 * counts.sum())
+
+
+def _pretrained(
+    corpus: Corpus, counts: np.ndarray, source: str, notify: Callable[[str], None]
+) -> tuple[list[bytes], np.ndarray, bool] | None:
+    if source == "corpus":
+        return None
+    if Path(source).is_file():
+        return *read_vector_file(Path(source), set(corpus.types)), False
+    if source != "auto" and not Path(source).is_dir() and (source.count("/") != 1 or source[0] in "./~"):
+        raise RationaleError(
+            f"There are no vectors at {source}. Give a GloVe or word2vec text file, a model's folder, "
+            "its `owner/name` on the Hugging Face hub, `corpus` or `auto`."
+        )
+    english = is_english(corpus, counts)
+    try:
+        model = hub.open_pretrained(
+            (hub.ENGLISH if english else hub.MULTILINGUAL) if source == "auto" else source
+        )
+    except hub.HubUnreachableError as error:
+        if source != "auto":
+            raise
+        notify(f"{error} Using vectors from the training text alone, which is usually less accurate.")
+        return None
+    notify(f"Word vectors: {model.name}, joined with the corpus's own.")
+    vectors = next(iter(model.tensors("word_embeddings.weight").values()))
+    numbers = _useful_pieces(model, corpus)
+    return list(numbers), vectors[list(numbers.values())], model.strip_accents
+
+
+def _useful_pieces(model: hub.Pretrained, corpus: Corpus) -> dict[bytes, int]:
+    """Return the rows of a model's vocabulary that folded words in the corpus's scripts can reach."""
+
+    def script(character: str) -> str:
+        return unicodedata.name(character, "").split(" ")[0] if character.isalpha() else ""
+
+    seen = set(b"".join(corpus.types).decode())
+    scripts = {"", "LATIN"} | set(map(script, seen))
+    allowed = {character for character in set("".join(model.pieces)) if script(character) in scripts}
+    numbers = {b"[UNK]": model.pieces.index("[UNK]")} if "[UNK]" in model.pieces else {}
+    usable = [(number, piece) for number, piece in enumerate(model.pieces) if allowed.issuperset(piece)]
+    # Lower-case forms and single characters come first, so that they survive the cut.
+    for number, piece in sorted(usable, key=lambda pair: (pair[1] != pair[1].lower(), len(pair[1]) > 3)):
+        if piece.removeprefix("##") and piece.isprintable() and len(numbers) < MAX_PIECES:
+            numbers.setdefault(fold(piece).encode(), number)
+    if not model.word_piece:  # scripts without spaces have few pieces that begin a word
+        for key, number in list(numbers.items()):
+            if key.startswith(b"##") and len(key.decode()) == 3:
+                numbers.setdefault(key[2:], number)
+    return numbers
+
+
+def _reduce(pieces: np.ndarray, words: np.ndarray, size: int) -> np.ndarray:
+    """Centre the pieces' vectors, and keep the `size` directions along which the corpus's words differ."""
+    words = words[words.any(axis=1)]
+    sample = np.vstack([words, pieces[:: max(len(pieces) // 2000, 1)]])  # a small corpus spans too few
+    centre = sample.mean(axis=0)
+    _, directions = np.linalg.eigh(((sample - centre).T @ (sample - centre)).astype(np.float64))
+    reduced = (pieces - centre) @ directions[:, ::-1][:, :size].astype(np.float32)
+    return (reduced / max(reduced.std(), 1e-12)).astype(np.float16)
+
+
+def _corpus_half(corpus: Corpus, common: np.ndarray, size: int) -> np.ndarray:
+    """Return an SVD of the positive pointwise mutual information of neighbouring words."""
+    numbers = np.full(len(corpus.types), -1, np.int32)
+    numbers[common] = np.arange(len(common))
+    ids, rows = numbers[corpus.ids], corpus.rows
+    shape = (len(common), len(common))
+    pairs = scipy.sparse.csr_matrix(shape, dtype=np.float32)
+    for gap in range(1, _WINDOW + 1):
+        near = (rows[gap:] == rows[:-gap]) & (ids[gap:] >= 0) & (ids[:-gap] >= 0)
+        weights = np.full(near.sum(), 1 / gap, np.float32)
+        pairs += scipy.sparse.csr_matrix((weights, (ids[:-gap][near], ids[gap:][near])), shape)
+    pairs = (pairs + pairs.T).tocoo()
+    totals = np.asarray(pairs.sum(axis=1)).ravel() + 1e-6
+    contexts = totals**0.75 / (totals**0.75).sum()
+    pairs.data = np.maximum(np.log(pairs.data / totals[pairs.row] / contexts[pairs.col]), 0)
+    pairs.eliminate_zeros()
+    left, strengths, _ = randomized_svd(pairs.tocsr(), min(size, len(common)), n_iter=3, random_state=0)
+    vectors = left * np.sqrt(strengths)
+    if len(vectors) > 1:
+        vectors -= vectors.mean(axis=0)
+    return np.pad(vectors, [(0, 0), (0, size - vectors.shape[1])])
+
+
+def _rescale(vectors: np.ndarray) -> np.ndarray:
+    return HALF_LENGTH * vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6)

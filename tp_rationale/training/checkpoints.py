@@ -1,0 +1,167 @@
+"""The folder of an unfinished run: finished stages, and the place in the current one.
+
+Each file is written whole or not at all, so a run that is killed at any moment can go on.
+"""
+
+import contextlib
+import hashlib
+import json
+import shutil
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+import numpy as np
+
+from tp_rationale.arrays import Arrays, read_arrays, write_arrays
+from tp_rationale.errors import RationaleError, UsageError
+from tp_rationale.files import atomic_file, writing
+
+FORMAT_VERSION = 1
+UNFINISHED = "unfinished"
+Manifest = dict[str, Any]
+"""All that a run's result depends on, flat, so that a change can be named."""
+
+
+class Checkpoints:
+    """Reads and writes one run's stages. With no folder it does neither."""
+
+    def __init__(self, folder: Path | None, writes: bool = True, shared: Path | None = None) -> None:
+        self.folder, self.writes, self.shared = folder, writes, shared
+
+    def _path(self, name: str, shareable: bool) -> Path | None:
+        folder = self.shared if shareable and self.shared else self.folder
+        return folder and folder / f"{name}.npz"
+
+    def read(self, name: str, shareable: bool = False) -> Arrays | None:
+        """Return what was stored under a name, if anything."""
+        path = self._path(name, shareable)
+        if path is None or not path.exists():
+            return None
+        return read_arrays(path, "Delete that file and resume: only its part of the training is done again.")
+
+    def write(self, name: str, arrays: Arrays, shareable: bool = False) -> None:
+        """Store arrays under a name."""
+        if self.writes and (path := self._path(name, shareable)):
+            write_arrays(path, arrays)
+
+    def discard(self, name: str) -> None:
+        """Remove what is no longer needed."""
+        if self.writes and (path := self._path(name, False)):
+            path.unlink(missing_ok=True)
+
+    def stage(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
+        """Return a stored result that runs may share, or compute and store it."""
+        arrays = self.read(name, shareable=True)
+        if arrays is None:
+            arrays = compute()
+            self.write(name, arrays, shareable=True)
+        return arrays
+
+
+def pack_json(value: Any) -> np.ndarray:
+    """Return a value as an array, to be stored beside weights."""
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
+def unpack_json(array: np.ndarray) -> Any:
+    """Undo `pack_json`."""
+    return json.loads(array.tobytes())
+
+
+def digest(value: Any) -> str:
+    """Return a short hash of a JSON value."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _read_manifest(folder: Path) -> Manifest:
+    try:
+        stored = json.loads((folder / "run.json").read_bytes())
+        version, manifest = int(stored["format_version"]), dict(stored["manifest"])
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+        raise RationaleError(
+            f"The checkpoint {folder / 'run.json'} is damaged. Delete its folder, or train without --resume."
+        ) from error
+    if version > FORMAT_VERSION:
+        raise RationaleError(
+            f"The checkpoint in {folder} has format version {version}, and this release reads up to "
+            f"{FORMAT_VERSION}. Upgrade tp_rationale."
+        )
+    return manifest
+
+
+def _changes(stored: Manifest, manifest: Manifest) -> list[str]:
+    """Name what differs. A setting that is newer than the checkpoint does not count."""
+    return [
+        f"{key} has changed"
+        if key.endswith(" data")
+        else f"{key} was {value!r} and is now {manifest.get(key)!r}"
+        for key, value in stored.items()
+        if manifest.get(key) != value
+    ]
+
+
+def _in_use(folder: Path) -> bool:
+    try:
+        with filelock.FileLock(folder / "lock", blocking=False):
+            return False
+    except filelock.Timeout:
+        return True
+
+
+def _choose(runs: list[Path], manifest: Manifest, given: set[str]) -> Path:
+    differences = []
+    for run in runs:
+        changes = _changes(_read_manifest(run), manifest)
+        if not changes:
+            return run
+        # Settings that merely follow from the data or from another setting would bury the cause.
+        differences.append([c for c in changes if c.split()[0] in given or " data " in c] or changes)
+    raise UsageError(
+        f"Cannot resume the run in {runs[0]}: {'; '.join(differences[0][:6])}. "
+        "Give the same data and settings, or leave out --resume to start a new run."
+    )
+
+
+@contextlib.contextmanager
+def open_run(
+    base: Path, manifest: Manifest, given: set[str], resume: bool, chief: bool, notify: Callable[[str], None]
+) -> Iterator[Path | None]:
+    """Yield the folder of a new run, or of the one to resume. It is removed once the block ends well."""
+    home = base / UNFINISHED
+    with writing(base):
+        runs = sorted((path.parent for path in home.glob("*/run.json")), reverse=True)
+        if not chief:
+            yield _choose(runs, manifest, given) if resume and runs else None
+            return
+        idle = [run for run in runs if not _in_use(run)]
+    if resume and runs and not idle:
+        raise RationaleError(f"The run in {runs[0]} is still going. Wait for it, or stop it and resume.")
+    if resume and idle:
+        folder = _choose(idle, manifest, given)
+        notify(f"Resuming the run in {folder}.")
+    else:
+        folder = home / f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}"
+        if resume:
+            notify(f"There is no unfinished run in {base}, so this one starts from the beginning.")
+        elif idle:
+            notify(f"Starting afresh. The unfinished run in {idle[0]} is kept: --resume continues it.")
+    lock = filelock.FileLock(folder / "lock", blocking=False)
+    with writing(base):
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    try:
+        with atomic_file(folder / "run.json") as file:
+            json.dump({"format_version": FORMAT_VERSION, "manifest": manifest}, file, indent=1)
+        yield folder
+        (folder / "run.json").unlink()
+    finally:
+        lock.release()
+        if not (folder / "run.json").exists() or not any(folder.glob("*.npz")):
+            shutil.rmtree(folder, ignore_errors=True)
+            for empty in (home, base):
+                with contextlib.suppress(OSError):
+                    empty.rmdir()

@@ -1,0 +1,162 @@
+"""The loop that every phase of training runs in."""
+
+import itertools
+import math
+import time
+from dataclasses import dataclass, field
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tp_rationale.arrays import Arrays, under
+from tp_rationale.config import Config
+from tp_rationale.errors import RationaleError
+from tp_rationale.game.batch import Batch, Dials
+from tp_rationale.game.budget import Budget
+from tp_rationale.game.learner import Learner
+from tp_rationale.game.step import Report
+from tp_rationale.inference.reader import Reader
+from tp_rationale.inference.task import Task
+from tp_rationale.players.team import get_weights, set_weights
+from tp_rationale.training.checkpoints import Checkpoints, pack_json, unpack_json
+from tp_rationale.training.events import Listener, Row
+from tp_rationale.training.material import Rows, batch_order, phase_seed
+from tp_rationale.training.replicas import Replicas
+
+CHECKPOINT_SECONDS = 20.0
+"""The clock decides only when a checkpoint is written, never what is learnt."""
+
+
+@dataclass
+class Run:
+    """What the phases of one training share."""
+
+    config: Config
+    task: Task
+    budget: Budget
+    reader: Reader
+    train: Rows
+    dev: Rows
+    replicas: Replicas
+    checkpoints: Checkpoints
+    listener: Listener
+    history: list[Row] = field(default_factory=list)
+
+    def learner(self, player: keras.Model) -> Learner:
+        """Give a player a new optimizer."""
+        with self.replicas.strategy.scope():
+            return Learner(player, self.config.transformer_rate_scale)
+
+
+def one_cycle(progress: float) -> float:
+    """Return the share of the peak learning rate: up over the first 15%, then down along a cosine."""
+    if progress < 0.15:
+        return 0.1 + 0.9 * progress / 0.15
+    return 0.01 + 0.99 * (1 + math.cos(math.pi * (progress - 0.15) / 0.85)) / 2
+
+
+class Phase:
+    """Some players learning for a number of steps. The weights of its best check are the ones kept."""
+
+    shareable = False
+    """Whether it depends on `ClassifierSettings` alone."""
+
+    def __init__(
+        self, run: Run, name: str, steps: int, checks: int, rate: float, **players: keras.Model
+    ) -> None:
+        self.run, self.name, self.steps, self.checks, self.rate = run, name, steps, checks, rate
+        self.players = players
+        self.learners = {key: run.learner(player) for key, player in players.items()}
+        self.rows = np.arange(len(run.train.corpus))
+        self.notes: dict[str, float] = {}
+        """Numbers that the phase carries from step to step. They are part of a checkpoint."""
+
+    def step(self, batch: Batch, dials: Dials, seed: tf.Tensor) -> Report:
+        """Learn from one batch. This is traced."""
+        raise NotImplementedError
+
+    def rates(self, progress: float) -> dict[str, float]:
+        """Return each player's learning rate."""
+        return dict.fromkeys(self.players, self.rate * one_cycle(progress))
+
+    def observe(self, report: dict[str, float]) -> None:
+        """Update `notes` after a step."""
+
+    def check(self) -> Row:
+        """Score the players on dev. A higher `merit` is better; without one, the last check is kept."""
+        return {}
+
+
+def _optimizer_state(phase: Phase) -> dict[str, keras.Variable]:
+    return {
+        f"optimizer.{name}.{number}": variable
+        for name, learner in phase.learners.items()
+        for number, variable in enumerate(learner.optimizer.variables)
+    }
+
+
+def play(phase: Phase) -> None:
+    """Run a phase, or what is left of it, and leave its players with their best weights."""
+    if not phase.steps:
+        return
+    run = phase.run
+    result = run.checkpoints.read(phase.name, phase.shareable)
+    if result is None:
+        result = _take_steps(phase)
+        run.checkpoints.write(phase.name, result, phase.shareable)
+        run.checkpoints.discard(f"{phase.name}.progress")
+    set_weights(result, **phase.players)
+    run.history += unpack_json(result["history"])
+    run.listener.advanced(phase.name, phase.steps, phase.steps)
+
+
+def _take_steps(phase: Phase) -> Arrays:
+    run = phase.run
+    state: dict = {"step": 0, "merit": None, "history": [], "reports": []}
+    best: Arrays = {}
+    if stored := run.checkpoints.read(f"{phase.name}.progress"):
+        state, best = unpack_json(stored["state"]), under("best.", stored)
+        phase.notes = unpack_json(stored["notes"])
+        set_weights(stored, **phase.players)
+        for key, variable in _optimizer_state(phase).items():
+            variable.assign(stored[key])
+
+    check_at = {math.ceil(phase.steps * (number + 1) / phase.checks) for number in range(phase.checks)}
+    order = batch_order(run.train.corpus.lengths, phase.rows, run.config, phase.name)
+    compiled, saved = None, time.monotonic()
+    for number, rows in itertools.islice(enumerate(order, 1), state["step"], phase.steps):
+        batch = run.train.batch(run.reader, rows, *run.replicas.share(rows))
+        compiled = compiled or run.replicas.compile(phase.step, batch)
+        for name, rate in phase.rates((number - 1) / phase.steps).items():
+            phase.learners[name].optimizer.learning_rate = rate
+        dials = Dials(*(np.float32(phase.notes.get(name, 0.0)) for name in Dials._fields))
+        seed = np.array([phase_seed(run.config, phase.name), 1000 * number % 2**30], np.int32)
+        report = {name: float(value) for name, value in compiled(batch, dials, seed).items()}
+        if not all(map(math.isfinite, report.values())):
+            raise RationaleError(
+                f"The loss is no longer a number (NaN or infinite) at step {number} of the {phase.name} phase, "
+                "so no model was saved. Lower the learning rates, or leave them at their defaults."
+            )
+        phase.observe(report)
+        state["step"] = number
+        state["reports"] = [*state["reports"][-49:], report]
+        run.listener.advanced(phase.name, number, phase.steps)
+
+        if number in check_at:
+            means = {name: float(np.mean([report[name] for report in state["reports"]])) for name in report}
+            row = {"phase": phase.name, "step": number, **means, **phase.check()}
+            state["history"].append(row)
+            run.listener.checked(row)
+            if "merit" not in row or not best or row["merit"] >= state["merit"]:
+                state["merit"], best = row.get("merit"), get_weights(**phase.players)
+        if number < phase.steps and (number in check_at or time.monotonic() - saved > CHECKPOINT_SECONDS):
+            run.checkpoints.write(
+                f"{phase.name}.progress",
+                get_weights(**phase.players)
+                | {key: variable.numpy() for key, variable in _optimizer_state(phase).items()}
+                | {f"best.{key}": values for key, values in best.items()}
+                | {"state": pack_json(state), "notes": pack_json(phase.notes)},
+            )
+            saved = time.monotonic()
+    return best | {"history": pack_json(state["history"])}
