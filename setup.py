@@ -1,0 +1,82 @@
+"""The package's metadata. constraints.txt holds the versions that were tested."""
+
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+README = HERE / "README.md"
+VERSION = re.findall(r'__version__ = "(.+)"', (HERE / "tp_rationale/__init__.py").read_text("utf-8"))[0]
+
+EXTRAS = {
+    "parquet": ["pyarrow>=16"],
+    "tensorboard": ["tensorboard>=2.21"],
+    "plots": ["matplotlib>=3.9"],
+}
+TOOLS = [
+    "build",
+    "hypothesis",
+    "mypy",
+    "pandas",
+    "playwright",
+    "pytest>=8",
+    "pytest-xdist",
+    "ruff",
+    "tokenizers",
+    "types-PyYAML",
+]
+
+setup(
+    name="tp-rationale",
+    version=VERSION,
+    description="Text classifiers that show their evidence: the three-player game of Yu et al. (2019)",
+    long_description=README.read_text("utf-8") if README.exists() else "",
+    long_description_content_type="text/markdown",
+    author="the tp_rationale contributors",
+    license="MIT",
+    python_requires=">=3.11",
+    packages=[*find_packages(include=["tp_rationale", "tp_rationale.*"]), "tp_rationale.configs"],
+    package_dir={"tp_rationale.configs": "configs"},
+    package_data={
+        "tp_rationale": ["py.typed"],
+        "tp_rationale.configs": ["*.yaml"],
+        "tp_rationale.reports": ["templates/*"],
+    },
+    include_package_data=False,
+    entry_points={"console_scripts": ["tp-rationale = tp_rationale.commands.main:main"]},
+    install_requires=[
+        "charset-normalizer>=3.3",
+        "click>=8.2",
+        "filelock>=3.15",
+        "huggingface_hub>=1.0",
+        "Jinja2>=3.1",
+        "keras>=3.16,<4",
+        "MarkupSafe>=2.1",
+        "numpy>=2.2",
+        "openpyxl>=3.1",
+        "pooch>=1.8",
+        "pydantic>=2.7,<3",
+        "PyYAML>=6",
+        "requests>=2.32",
+        "rich>=13.7",
+        "safetensors>=0.4",
+        "scikit-learn>=1.6",
+        "scipy>=1.13",
+        "setuptools",  # TensorFlow Probability imports distutils, which Python 3.12 lacks
+        "tensorflow>=2.22,<3",
+        "tensorflow-probability[tf]>=0.25",
+        "tensorflow-serving-api>=2.21",
+    ],
+    extras_require={
+        **EXTRAS,
+        "dev": [*TOOLS, *(name for names in EXTRAS.values() for name in names)],
+        "benchmarks": ["lime", "torch"],
+    },
+    classifiers=[
+        "Programming Language :: Python :: 3.11",
+        "Programming Language :: Python :: 3.12",
+        "Topic :: Scientific/Engineering :: Artificial Intelligence",
+        "Typing :: Typed",
+    ],
+)
