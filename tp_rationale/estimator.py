@@ -41,7 +41,7 @@ class RationaleClassifier(ClassifierMixin, BaseEstimator):
         own = {
             key: value for key, value in self.get_params().items() if value is not None and key != "settings"
         }
-        settings = {"test_fraction": 1e-9} | own | (self.settings or {})
+        settings: dict[str, Any] = {"test_fraction": 1e-9} | own | (self.settings or {})
         texts, y = texts_from_memory(X, settings.pop("text_column", None)), np.ravel(y)
         self.classes_ = np.unique(y)
         self.model_ = train(texts, y, out=self._temporary_folder(), progress=False, **settings)
@@ -57,10 +57,8 @@ class RationaleClassifier(ClassifierMixin, BaseEstimator):
         explanations = self.explain(X)
         names = {label_key(label): label for label in self.model_.labels}
         columns = [names.get(label_key(str(name)), "") for name in self.classes_]
-        found = (
-            np.array([[each.probabilities.get(name, 0.0) for name in columns] for each in explanations])
-            + 1e-12
-        )
+        rows = [[each.probabilities.get(name, 0.0) for name in columns] for each in explanations]
+        found = np.reshape(rows, (-1, len(columns))) + 1e-12
         return found / found.sum(axis=1, keepdims=True)
 
     def predict(self, X: Any) -> np.ndarray:

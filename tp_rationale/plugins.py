@@ -11,18 +11,29 @@ Part = TypeVar("Part")
 _PLUGINS: dict[str, dict[str, Any]] = {"reward": {}, "generator": {}}
 
 
+def _register(kind: str, name: str, part: Callable[..., Any]) -> None:
+    if not isinstance(name, str) or not callable(part):
+        raise UsageError(
+            f"register_{kind} takes a name and then a function or a class, "
+            f"got {type(name).__name__} and {type(part).__name__}."
+        )
+    _PLUGINS[kind][name] = part
+
+
 def register_reward(name: str, reward: Callable[..., Any]) -> None:
     """Make `reward(outcome, config)` available as the setting `reward: <name>`."""
-    _PLUGINS["reward"][name] = reward
+    _register("reward", name, reward)
 
 
 def register_generator(name: str, factory: Callable[..., Any]) -> None:
     """Make `factory(config, encoder, outputs, random)` available as the setting `generator: <name>`."""
-    _PLUGINS["generator"][name] = factory
+    _register("generator", name, factory)
 
 
 def registered(kind: str, name: str, built_in: Mapping[str, Part]) -> Part:
     """Return the reward or the generator of that name."""
+    if name in built_in and name in _PLUGINS[kind]:  # the stored config would not say which one ran
+        raise UsageError(f"{name!r} is a built-in {kind}. Register yours under another name.")
     known = {**built_in, **_PLUGINS[kind]}
     if name not in known:
         raise UsageError(

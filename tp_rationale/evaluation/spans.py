@@ -16,15 +16,20 @@ from tp_rationale.errors import RationaleError
 def mask_of(offsets: np.ndarray, spans: Sequence[tuple[int, int]]) -> np.ndarray:
     """Say of each word at `offsets [words, 2]` whether the spans cover at least half of it."""
     covered = np.zeros(len(offsets), np.int64)
-    for start, end in spans:
-        covered += np.maximum(np.minimum(offsets[:, 1], end) - np.maximum(offsets[:, 0], start), 0)
+    reached = 0
+    for start, end in sorted(spans):  # what two spans share counts once
+        covered += np.maximum(
+            np.minimum(offsets[:, 1], end) - np.maximum(offsets[:, 0], max(start, reached)), 0
+        )
+        reached = max(reached, end)
     return 2 * covered >= offsets[:, 1] - offsets[:, 0]
 
 
 def read_spans(path: str | Path) -> dict[str, Offsets]:
     """Read rows with `text` and `spans`, the latter as `[start, end]` pairs or as `explain` prints them."""
     found = {}
-    for number, (text, others) in enumerate(stream_texts(path, DataSettings(text_column="text"), ignore), 1):
+    settings = DataSettings.model_validate({"text_column": "text"})
+    for number, (text, others) in enumerate(stream_texts(path, settings, ignore), 1):
         try:
             spans = json.loads(others["spans"]) if isinstance(others["spans"], str) else others["spans"]
             pairs = [(span["start"], span["end"]) if isinstance(span, dict) else span for span in spans]

@@ -1,6 +1,7 @@
 """Asking the predictor about words that the user chooses."""
 
 import dataclasses
+import operator
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,17 +21,23 @@ def _offsets(text: str, span: str | Span | tuple[int, int]) -> tuple[int, int]:
                 f"{span!r} must occur once in the text, not {text.count(span)} times. Give (start, end)."
             )
         return text.index(span), text.index(span) + len(span)
-    start, end = (span.start, span.end) if isinstance(span, Span) else span
+    try:
+        start, end = map(operator.index, (span.start, span.end) if isinstance(span, Span) else span)
+    except (TypeError, ValueError):
+        raise UsageError(
+            f"A span is a phrase, a Span or (start, end), got {span!r}. Give a list of them, such as [(0, 4)]."
+        ) from None
     if not 0 <= start < end <= len(text):
         raise UsageError(f"A span must lie within the text's {len(text)} characters, got ({start}, {end}).")
     return start, end
 
 
 def as_spans(text: str, offsets: np.ndarray, mask: np.ndarray) -> tuple[Span, ...]:
-    """Return a mask's pieces. Anything but white space between two words, which is a tag, ends a span."""
+    """Return a mask's pieces. An entity tag, the one thing between two words that has a `<`, ends a span."""
     joined: list[list[int]] = []
-    for start, end in offsets[mask].tolist():
-        if joined and not text[joined[-1][1] : start].strip():
+    for word in np.flatnonzero(mask):
+        start, end = offsets[word].tolist()
+        if joined and mask[word - 1] and "<" not in text[joined[-1][1] : start]:
             joined[-1][1] = end
         else:
             joined.append([start, end])
@@ -58,7 +65,7 @@ def answered(
 
 def what_if(model: Model, text: str, spans: Sequence[str | Span | tuple[int, int]]) -> Explanation:
     """Return the prediction from the words under `spans` alone."""
-    chosen = [_offsets(text, span) for span in ([spans] if isinstance(spans, str) else spans)]
+    chosen = [_offsets(text, span) for span in ([spans] if isinstance(spans, str | Span) else spans)]
     own = model.explain([text])[0]
     if own.status != "ok":
         return own

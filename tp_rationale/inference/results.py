@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, SupportsIndex, overload
 
 Status = Literal["ok", "empty", "bad_tags"]
 
@@ -74,6 +74,17 @@ class Explanation:
 
 class Explanations(list[Explanation]):
     """A list that a notebook shows as a table of highlighted texts."""
+
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> Explanation: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> "Explanations": ...
+
+    def __getitem__(self, index: SupportsIndex | slice) -> "Explanation | Explanations":
+        if isinstance(index, slice):
+            return Explanations(super().__getitem__(index))
+        return super().__getitem__(index)
 
     def _repr_html_(self) -> str:
         from tp_rationale.reports.pages import notebook_table  # only a notebook pays for Jinja

@@ -12,7 +12,8 @@ from tp_rationale.arrays import Arrays
 from tp_rationale.errors import RationaleError
 from tp_rationale.players.noise import dropout, fork
 from tp_rationale.players.words import MAX_DISTANCE, Words, distance_ids
-from tp_rationale.text.hub import open_pretrained
+from tp_rationale.text.characters import fold
+from tp_rationale.text.hub import Pretrained, open_pretrained
 from tp_rationale.text.lexicon import frozen_weight
 from tp_rationale.text.word_pieces import WordPieces, pack_strings, unpack_strings
 
@@ -29,6 +30,28 @@ _NAMES = {  # ours, then what BERT and DistilBERT call it
     "narrow": r"output\.dense|ffn\.lin2",
     "narrow_norm": r"output\.LayerNorm|output_layer_norm",
 }
+
+
+def _require_whole(model: Pretrained, arrays: Arrays, layers: object, heads: object) -> None:
+    if not isinstance(layers, int) or not isinstance(heads, int):
+        missing = ["the number of layers or heads in config.json"]
+    else:
+        stems = ["first_norm", *(f"{layer}.{ours}" for layer in range(layers) for ours in _NAMES)]
+        weights = [f"weights.{stem}.{part}" for stem in stems for part in ("kernel", "bias")]
+        missing = [key for key in ("word_embeddings", "position_embeddings", *weights) if key not in arrays]
+        missing += [piece for piece in ("[CLS]", "[SEP]", "[MASK]") if piece not in model.pieces]
+    if missing:
+        raise RationaleError(f"{model.name} lacks {missing[0]}. Save or fetch the whole model again.")
+
+
+def _as_folded(model: Pretrained) -> list[str]:
+    """Spell a vocabulary that keeps accents as our words are spelled: with the accents decomposed."""
+    if model.strip_accents:
+        return model.pieces
+    taken = set(model.pieces)
+    return [
+        piece if piece != piece.lower() or fold(piece) in taken else fold(piece) for piece in model.pieces
+    ]
 
 
 def read_transformer(name: str, window: int) -> Arrays:
@@ -53,16 +76,19 @@ def read_transformer(name: str, window: int) -> Arrays:
             arrays[f"weights.first_norm.{part}"] = values
         elif stem.endswith("_embeddings"):
             arrays[stem.rpartition(".")[2]] = values
+    layers = config.get("num_hidden_layers", config.get("n_layers"))
+    heads = config.get("num_attention_heads", config.get("n_heads"))
+    _require_whole(model, arrays, layers, heads)
     arrays["position_embeddings"] = arrays["position_embeddings"][:window] + (
         arrays.pop("token_type_embeddings")[0] if "token_type_embeddings" in arrays else 0
     )
     shape = {
-        "layers": config.get("num_hidden_layers", config.get("n_layers")),
-        "heads": config.get("num_attention_heads", config.get("n_heads")),
+        "layers": layers,
+        "heads": heads,
         "epsilon": config.get("layer_norm_eps", 1e-12),
         "strip_accents": model.strip_accents,
     }
-    pieces = pack_strings([piece.encode() for piece in model.pieces])
+    pieces = pack_strings([piece.encode() for piece in _as_folded(model)])
     return arrays | {"pieces": pieces, "shape": pack_strings([json.dumps(shape).encode()])}
 
 

@@ -44,6 +44,10 @@ class Pretrained:
             raise RationaleError(
                 f"The weights of {self.name} are damaged ({error}). Delete {self.weights} and fetch it again."
             ) from error
+        except TypeError as error:
+            raise RationaleError(
+                f"The weights of {self.name} are of a type that NumPy lacks ({error}). Save them as float32."
+            ) from error
         if not found:
             raise RationaleError(f"{self.name} has no {ending or 'weights'}. Choose a BERT-family model.")
         return found
@@ -94,7 +98,7 @@ def _knock(url: str) -> None:
 def open_pretrained(name: str) -> Pretrained:
     """Fetch a model by its name on the hub, or open a folder in the same layout."""
     try:
-        config = json.loads(_fetch(name, "config.json").read_bytes())
+        config = dict(json.loads(_fetch(name, "config.json").read_bytes()))
         tokenizer = json.loads(_fetch(name, "tokenizer.json").read_bytes())
         vocabulary = tokenizer["model"]["vocab"]
         word_piece = "continuing_subword_prefix" in tokenizer["model"] and "merges" not in tokenizer["model"]
@@ -104,7 +108,10 @@ def open_pretrained(name: str) -> Pretrained:
             pieces = [piece[1:] if piece.startswith("▁") else "##" + piece for piece, _ in vocabulary]
         else:
             raise RationaleError(f"{name} has a byte-pair tokenizer. Choose a model that uses WordPiece.")
-        lowercase = (tokenizer.get("normalizer") or {}).get("lowercase", False)
-    except (ValueError, KeyError, TypeError) as error:
+        normalizer = tokenizer.get("normalizer") or {}
+        strip_accents = normalizer.get("strip_accents")
+        if strip_accents is None:  # BERT then strips them if it lowers the case
+            strip_accents = normalizer.get("lowercase", False)
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise RationaleError(f"The JSON files of {name} are damaged ({error}). Fetch them again.") from error
-    return Pretrained(name, config, pieces, word_piece, lowercase, _fetch(name, "model.safetensors"))
+    return Pretrained(name, config, pieces, word_piece, strip_accents, _fetch(name, "model.safetensors"))

@@ -1,6 +1,7 @@
 """Reading word vectors in the text formats of GloVe and word2vec."""
 
 import gzip
+import re
 import zlib
 from collections.abc import Container
 from pathlib import Path
@@ -13,6 +14,7 @@ from tp_rationale.text.characters import fold
 COMMON_WORDS = 100_000
 """How many words from the top of a file are kept although the corpus lacks them."""
 _LONGEST_LINE = 1_000_000
+_NUMBER = re.compile(r"-?\d+\.\d+(e-?\d+)?")
 
 
 def read_vector_file(path: Path, wanted: Container[bytes]) -> tuple[list[bytes], np.ndarray]:
@@ -30,7 +32,12 @@ def read_vector_file(path: Path, wanted: Container[bytes]) -> tuple[list[bytes],
                 size = size or len(fields) - 1
                 if not 0 < size < len(fields) or len(line) == _LONGEST_LINE:
                     raise ValueError("the wrong number of values")
-                word = fold(" ".join(fields[:-size])).encode()  # a few GloVe words hold spaces
+                spelling = fields[:-size]  # a few GloVe words hold spaces
+                if len(spelling) > 1 and _NUMBER.fullmatch(spelling[-1]):
+                    raise ValueError("too many values")
+                word = fold(" ".join(spelling)).encode()
+                if word.startswith(b"##"):  # no text has such a word, and it would pass for a word piece
+                    continue
                 if word not in vectors and (number <= COMMON_WORDS or word in wanted):
                     values = np.array(fields[-size:], np.float64)
                     if not (np.abs(values) < 1e6).all():

@@ -21,9 +21,9 @@ from tp_rationale.text.word_pieces import WordPieces, pack_strings
 MAX_WORDS = 50_000
 MAX_PIECES = 60_000
 _WINDOW = 5
-_ENGLISH_WORDS = frozenset(
-    b"the and of to is it that for with you my this was have not are be at on i what how can but".split()
-)
+_ONLY_ENGLISH = frozenset(b"the and it that with you this not what how can but".split())
+_ENGLISH_WORDS = _ONLY_ENGLISH | frozenset(b"of to is for my was have are be at on i".split())
+"""The added ones are common in Danish, Dutch or Polish too."""
 
 
 def build_vectors(
@@ -63,8 +63,11 @@ def build_vectors(
 
 def is_english(corpus: Corpus, counts: np.ndarray) -> bool:
     """Say whether English's small words are as common as they are in English."""
-    small = sum(count for word, count in zip(corpus.types, counts, strict=True) if word in _ENGLISH_WORDS)
-    return bool(small > 0.06 * counts.sum())
+
+    def share(words: frozenset[bytes]) -> float:
+        return counts[[word in words for word in corpus.types]].sum() / counts.sum()
+
+    return bool(share(_ENGLISH_WORDS) > 0.06 and share(_ONLY_ENGLISH) > 0.015)
 
 
 def _pretrained(
@@ -73,7 +76,14 @@ def _pretrained(
     if source == "corpus":
         return None
     if Path(source).is_file():
-        return *read_vector_file(Path(source), set(corpus.types)), False
+        words, vectors = read_vector_file(Path(source), set(corpus.types))
+        known = set(words)
+        covered = counts[[word in known for word in corpus.types]].sum() / counts.sum()
+        doubt = " Check that it is for this language." if covered < 0.5 else ""
+        notify(
+            f"Word vectors: {Path(source).name}, which has {covered:.0%} of the training text's words.{doubt}"
+        )
+        return words, vectors, False
     if source != "auto" and not Path(source).is_dir() and (source.count("/") != 1 or source[0] in "./~"):
         raise RationaleError(
             f"There are no vectors at {source}. Give a GloVe or word2vec text file, a model's folder, "
@@ -109,7 +119,9 @@ def _useful_pieces(model: hub.Pretrained, corpus: Corpus) -> dict[bytes, int]:
     # Lower-case forms and single characters come first, so that they survive the cut.
     for number, piece in sorted(usable, key=lambda pair: (pair[1] != pair[1].lower(), len(pair[1]) > 3)):
         if piece.removeprefix("##") and piece.isprintable() and len(numbers) < MAX_PIECES:
-            numbers.setdefault(fold(piece).encode(), number)
+            key = fold(piece).encode()
+            if key not in numbers or key == piece.encode():  # `№` folds to `no`, and must not stand for it
+                numbers[key] = number
     if not model.word_piece:  # scripts without spaces have few pieces that begin a word
         for key, number in list(numbers.items()):
             if key.startswith(b"##") and len(key.decode()) == 3:
