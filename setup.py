@@ -40,7 +40,7 @@ setup(
     package_dir={"tp_rationale.configs": "configs"},
     package_data={
         "tp_rationale": ["py.typed"],
-        "tp_rationale.configs": ["*.yaml"],
+        "tp_rationale.configs": ["*.yaml", "tables/*.yaml"],
         "tp_rationale.reports": ["templates/*"],
     },
     include_package_data=False,

@@ -67,6 +67,7 @@ class Config(ClassifierSettings):
     sentence_weight: float = Field(0.0, ge=0, le=0.99)
     packing: bool = True
     warm_start: bool = True
+    distillation: float = Field(0.0, ge=0, le=1)
     pretraining_steps: int = Field(120, ge=0)
     game_steps: int = Field(400, ge=0)
     final_steps: int = Field(150, ge=0)

@@ -99,7 +99,7 @@ class Game:
 
         complement = read(self.complement, 1 - masks) if config.third_player else None
         rewards = self.reward(
-            Outcome(read(self.predictor, masks), complement, batch.full_text, batch.truth), config
+            Outcome(read(self.predictor, masks), complement, batch.full_text, batch.targets), config
         )
         if config.penalty == "hinge":
             rewards -= hinge_cost(masks, tf.cast(words.lengths, tf.float32), self.budget, config)

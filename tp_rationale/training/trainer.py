@@ -73,7 +73,7 @@ def start_run(
         ),
     )
     transformer = {}
-    if config.uses_transformer or config.teacher != "none":
+    if config.uses_transformer or config.teacher in ("frozen", "tuned"):
         transformer = checkpoints.stage(
             "transformer", lambda: read_transformer(config.transformer, config.transformer_window)
         )
@@ -204,6 +204,10 @@ def train_players(run: Run) -> Trained:
     registered("reward", config.reward, REWARDS)  # a wrong name is refused before any work
     run.listener.planned(planned_costs(config))
     strongest = train_classifier(run)
+    if config.distillation:
+        train = run.train
+        guessed = run.task.answers(train.full_text, 0.5) if run.task.labels else train.full_text
+        train.targets = (train.targets + config.distillation * (guessed - train.targets)).astype(np.float32)
     if config.warm_start:
         copy_weights(team.classifier, team.predictor)
         copy_weights(team.classifier, team.complement)
