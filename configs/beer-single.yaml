@@ -3,3 +3,6 @@ format_version: 1
 dataset: beer-single
 words: 8
 pieces: 4
+
+complement_weight: 2.5  # these short texts repeat their verdict, so the third player needs a strong voice
+game_steps: 400

@@ -4,3 +4,21 @@ dataset: semeval
 task: relation
 words: 5
 pieces: 2
+
+class_weighting: 0       # the score is plain accuracy
+complement_weight: 0.25  # the entities hold most of the evidence, so the complement is weak already
+classifier_steps: 1200
+game_steps: 280
+final_steps: 300
+checks: 4
+
+best:
+  encoder: transformer
+  generator_encoder: bilstm
+  units: 64
+  dropout: 0.1
+  transformer_rate_scale: 0.06
+  classifier_steps: 675
+  game_steps: 150
+  final_steps: 225
+  checks: 2

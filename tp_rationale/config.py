@@ -67,7 +67,7 @@ class Config(ClassifierSettings):
     sentence_weight: float = Field(0.0, ge=0, le=0.99)
     packing: bool = True
     warm_start: bool = True
-    distillation: float = Field(0.0, ge=0, le=1)
+    distillation: float = Field(0.8, ge=0, le=1)
     pretraining_steps: int = Field(120, ge=0)
     game_steps: int = Field(400, ge=0)
     final_steps: int = Field(150, ge=0)
@@ -75,7 +75,7 @@ class Config(ClassifierSettings):
 
     estimator: Literal["reinforce", "straight-through"] = "reinforce"
     reward: str = "probability"
-    masks: int = Field(4, ge=1, le=64)
+    masks: int = Field(2, ge=1, le=64)
     baseline: Literal["other-masks", "moving"] = "other-masks"
     exploration: float = Field(0.05, ge=0, lt=1)
     complement_weight: float = Field(1.0, ge=0)
@@ -83,11 +83,11 @@ class Config(ClassifierSettings):
     penalty: Literal["adaptive", "hinge"] = "adaptive"
     word_penalty: float = Field(1.0, ge=0)
     piece_penalty: float = Field(1.0, ge=0)
-    entropy: float = Field(0.0, ge=0)
+    entropy: float = Field(0.05, ge=0)
     anchor: float = Field(0.0, ge=0)
-    generator_rate: float = Field(2e-3, ge=0)
+    generator_rate: float = Field(1e-3, ge=0)
     predictor_rate: float = Field(1.5e-3, gt=0)
-    complement_rate: float = Field(3e-3, gt=0)
+    complement_rate: float = Field(6e-3, gt=0)
     rate_decay: bool = True
     decoupled_rates: bool = False
 

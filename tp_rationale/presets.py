@@ -35,6 +35,8 @@ RECIPES: dict[str, Settings] = {
         "predictor_rate": 1e-3,
         "complement_rate": 1e-3,
         "entropy": 0.0,
+        "distillation": 0.0,
+        "complement_weight": 1.0,
         "rate_decay": False,
         "game_steps": 40_000,
         "checks": 40,

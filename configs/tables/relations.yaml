@@ -3,7 +3,7 @@ source: semeval
 reference: introspective-minimax
 columns: [accuracy, complement_accuracy, semeval_macro_f1]
 arms:
-  random: {generator: random, variant: lei, pretraining_steps: 0, game_steps: 0, final_steps: 300, anchor: 0, pieces: null}
+  random: {generator: random, variant: lei, pretraining_steps: 0, game_steps: 0, final_steps: 400, anchor: 0, pieces: null}
   lei: {variant: lei}
   minimax: {variant: minimax}
   introspective: {variant: introspective}

@@ -36,8 +36,9 @@ def reproduce(
 ) -> None:
     """Train and score every arm of each TABLE, and write JSON, Markdown and a plot.
 
-    TABLE is a YAML file of arms and seeds, or one of: single-aspect, relations, appearance-10,
-    appearance-20, pretraining, aroma, palate, recipes, ablation. Finished runs are not repeated.
+    TABLE is a YAML file of arms and seeds; a preset, for three seeds of it; or one of single-aspect,
+    relations, appearance-10, appearance-20, pretraining, aroma, palate, recipes, ablation.
+    Finished runs are not repeated.
     """
     from tp_rationale.experiments import views
     from tp_rationale.experiments.plan import load_plan, table_names

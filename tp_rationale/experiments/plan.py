@@ -35,7 +35,9 @@ def table_names() -> list[str]:
 
 
 def load_plan(table: str | Path) -> Plan:
-    """Read a named table, or the user's YAML file."""
+    """Read a named table or the user's YAML file. A preset's name stands for three seeds of it."""
+    if table in preset_names():
+        return Plan(name=str(table), source=str(table), seeds=[0, 1, 2], arms={"default": None})
     path = preset_folder() / "tables" / f"{table}.yaml" if table in table_names() else Path(table)
     if not path.is_file():
         raise UsageError(

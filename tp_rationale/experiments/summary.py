@@ -19,6 +19,7 @@ _USUAL = (
     "token_precision",
     "token_recall",
     "token_f1",
+    "annotated_fraction",
 )
 _BUDGET = ("mean_words", "mean_pieces", "selected_fraction")
 

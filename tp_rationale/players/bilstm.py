@@ -68,19 +68,21 @@ class BiLSTM(keras.layers.Layer):
         kernel = tf.concat([cell.kernel.value * double for cell in cells], axis=1)
         kernels = tf.split(kernel, [table.shape[1] for table, _ in sources])
         tables = [tf.matmul(table, part) for (table, _), part in zip(sources, kernels, strict=True)]
-        projected, ids = tables[0], sources[0][1]
-        if len(sources) > 1 or gates is not None:  # inputs now differ from place to place
-            parts = zip(tables, sources, strict=True)
-            projected = tf.add_n([tf.gather(table, tf.reshape(rows, [-1])) for table, (_, rows) in parts])
-            projected = projected if gates is None else projected * tf.reshape(gates, [-1, 1])
-            ids = each_place(ids)
-        bias = tf.concat([cell.bias.value * double for cell in cells], axis=0)
-        projected = tf.reshape(tf.nn.bias_add(projected, bias), [-1, 4 * self.units])
-        rows = tf.transpose(tf.stack([2 * ids, 2 * reverse(ids) + 1]), [2, 0, 1])
-        recurrent = tf.stack([cell.recurrent_kernel.value * double for cell in cells])
-        hidden = recur(projected, rows, recurrent, state, differentiable)
+        ids = [rows for _, rows in sources]
+        if gates is not None:  # inputs now differ from place to place
+            parts = zip(tables, ids, strict=True)
+            summed = tf.add_n([tf.gather(table, tf.reshape(rows, [-1])) for table, rows in parts])
+            tables, ids = [summed * tf.reshape(gates, [-1, 1])], [each_place(ids[0])]
+        tables[0] = tf.nn.bias_add(tables[0], tf.concat([cell.bias.value * double for cell in cells], axis=0))
+        hidden = recur(
+            [tf.reshape(table, [-1, 4 * self.units]) for table in tables],
+            [tf.transpose(tf.stack([2 * rows, 2 * reverse(rows) + 1]), [2, 0, 1]) for rows in ids],
+            tf.stack([cell.recurrent_kernel.value * double for cell in cells]),
+            state,
+            differentiable,
+        )
 
-        texts, length = tf.shape(ids)[0], tf.shape(ids)[1]
+        texts, length = tf.shape(ids[0])[0], tf.shape(ids[0])[1]
         place = tf.range(length)[None] * 2 * texts + tf.range(texts)[:, None]
         aligned = tf.gather(
             tf.reshape(hidden, [-1, self.units]), tf.stack([place, reverse(place) + texts], axis=2)

@@ -59,7 +59,14 @@ class Encoder(keras.layers.Layer):
                 )
         sources = [(dropout(table, self.dropout_rate, fork(seed, 3)), ids)]
         if self.entities:
-            embeddings, rows = tf.pad(self.distances.value, [[0, 0], [1, 0], [0, 0]]), distance_ids(words)
-            sources += [(embeddings[entity], rows[..., entity]) for entity in range(2)]
+            sources.append(self._distance_pairs(words))
         differentiable = seed is not None or gates is not None
         return self.bilstm(sources, words.lengths, gates=gates, state=state, differentiable=differentiable)
+
+    def _distance_pairs(self, words: Words) -> tuple[tf.Tensor, tf.Tensor]:
+        """Return an embedding for each pair of distances in the batch, and each word's row."""
+        embeddings, rows = tf.pad(self.distances.value, [[0, 0], [1, 0], [0, 0]]), distance_ids(words)
+        count = embeddings.shape[1]
+        pairs, back = tf.unique(tf.reshape(rows[..., 0] * count + rows[..., 1], [-1]))
+        halves = [tf.gather(embeddings[0], pairs // count), tf.gather(embeddings[1], pairs % count)]
+        return tf.concat(halves, axis=1), tf.reshape(back, tf.shape(words.ids))

@@ -16,11 +16,15 @@ class _Trace(NamedTuple):
     gates: tf.TensorArray
 
 
-def _forward(table: tf.Tensor, ids: tf.Tensor, recurrent: tf.Tensor, state: tf.Tensor, keep: bool) -> _Trace:
-    steps = tf.shape(ids)[0]
+def _forward(
+    tables: list[tf.Tensor], ids: list[tf.Tensor], recurrent: tf.Tensor, state: tf.Tensor, keep: bool
+) -> _Trace:
+    steps = tf.shape(ids[0])[0]
 
     def step(time: tf.Tensor, hidden: tf.Tensor, cell: tf.Tensor, trace: _Trace) -> tuple:
-        inputs = tf.gather(table, tf.gather(ids, time)) + tf.matmul(hidden, recurrent)
+        inputs = tf.matmul(hidden, recurrent)
+        for table, rows in zip(tables, ids, strict=True):
+            inputs += tf.gather(table, tf.gather(rows, time))
         gates = tf.sigmoid(inputs)
         enter, forget, candidate, emit = tf.split(gates, 4, axis=2)
         if keep:
@@ -33,7 +37,9 @@ def _forward(table: tf.Tensor, ids: tf.Tensor, recurrent: tf.Tensor, state: tf.T
         *(tf.TensorArray(tf.float32, steps + extra, clear_after_read=False) for extra in (0, 1, 0))
     )
     _, _, cell, trace = _loop(lambda time, *_: time < steps, step, (0, state[0], state[1], trace))
-    return trace._replace(cells=trace.cells.write(steps, cell))
+    cells = trace.cells.write(steps, cell)
+    cells.size()  # marks it as used, or an eager run logs an error
+    return trace._replace(cells=cells)
 
 
 def _loop(condition: Callable, body: Callable, start: tuple) -> tuple:
@@ -82,34 +88,41 @@ def _backward(
 
 
 def recur(
-    table: tf.Tensor, ids: tf.Tensor, recurrent: tf.Tensor, state: tf.Tensor, differentiable: bool
+    tables: list[tf.Tensor],
+    ids: list[tf.Tensor],
+    recurrent: tf.Tensor,
+    state: tf.Tensor,
+    differentiable: bool,
 ) -> tf.Tensor:
     """Return the hidden states `[T, 2, B, H]` of two LSTMs.
 
     Args:
-        table: `[rows, 4H]` projected inputs with the bias added. Gates are in Keras's order, and the
+        tables: `[rows, 4H]` projected inputs, to be added up. Gates are in Keras's order, and the
             candidate's columns are doubled, as one sigmoid serves all four: tanh(x) = 2σ(2x) − 1.
-        ids: `[T, 2, B]`, the row that each LSTM reads at each time.
+        ids: for each table `[T, 2, B]`, the row that each LSTM reads at each time.
         recurrent: `[2, H, 4H]`, with the candidate's columns doubled too.
         state: `[2, 2, B, H]`, the first hidden states and the first cells.
         differentiable: whether to keep what a gradient needs.
     """
     if not differentiable:
-        return _forward(table, ids, recurrent, state, keep=False).hidden.stack()
+        return _forward(tables, ids, recurrent, state, keep=False).hidden.stack()
 
     @tf.custom_gradient
-    def run(table: tf.Tensor, recurrent: tf.Tensor, state: tf.Tensor) -> tuple[tf.Tensor, Callable]:
-        trace = _forward(
-            tf.stop_gradient(table), ids, tf.stop_gradient(recurrent), tf.stop_gradient(state), True
-        )
+    def run(recurrent: tf.Tensor, state: tf.Tensor, *tables: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+        fixed = [tf.stop_gradient(table) for table in tables]
+        trace = _forward(fixed, ids, tf.stop_gradient(recurrent), tf.stop_gradient(state), True)
         outputs = trace.hidden.stack()
 
-        def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, ...]:
             d_inputs, d_recurrent, d_state = _backward(
                 tf.convert_to_tensor(upstream), recurrent, state, trace, outputs
             )
-            return tf.math.unsorted_segment_sum(d_inputs, ids, tf.shape(table)[0]), d_recurrent, d_state
+            d_tables = [
+                tf.math.unsorted_segment_sum(d_inputs, rows, tf.shape(table)[0])
+                for table, rows in zip(tables, ids, strict=True)
+            ]
+            return d_recurrent, d_state, *d_tables
 
         return outputs, gradient
 
-    return run(table, recurrent, state)
+    return run(recurrent, state, *tables)

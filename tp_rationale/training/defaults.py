@@ -34,23 +34,19 @@ def fill_defaults(config: Config, lengths: np.ndarray, truth: np.ndarray) -> Con
             min(max(epochs * rows / texts_a_step, least), most_words / (texts_a_step * length), 20_000)
         )
 
-    counts = truth.sum(axis=0)
+    counts = np.sort(truth.sum(axis=0))
+    skewed = classes > 1 and counts[-1] > 3 * np.median(counts[:-1])
     found: dict[str, Any] = _budget(config, length, classes) | {
         "batch_size": batch_size,
         "units": 128 if many else 64,
         "pretrained_size": 384 if many or rows < 3000 else 256,
         "dropout": 0.4 if many or rows < 3000 else 0.25,
-        "class_weighting": 0.5
-        if classes > 1
-        and counts.max()
-        > 3 * np.median(counts[counts < counts.max()] if counts.min() < counts.max() else counts)
-        else 0.0,
+        "class_weighting": 0.5 if skewed else 0.0,
         "evidence_window": 4 if long else 1,
-        "masks": 2 if long or transformer else 4,
-        "generator_rate": 5e-4 if long else 2e-3,
-        "classifier_steps": steps((4 if many else 2) if transformer else 14 if many else 4, 200, 12e6),
+        "generator_rate": 5e-4 if long else 1e-3,
+        "classifier_steps": steps((4 if many else 2) if transformer else 12 if many else 4, 200, 12e6),
         "teacher_steps": steps(5 if many else 2, 150, 2e6),
-        "game_steps": steps(1 if transformer else 4 if many else 2.5, 150, 2.5e6),
-        "final_steps": steps(1 if transformer else 2 if many else 0.7, 40, 1e6),
+        "game_steps": steps(1 if transformer else 2.5, 150, 2.5e6),
+        "final_steps": steps(1 if transformer else 2.5 if many else 0.7, 40, 1e6),
     }
     return make_config(found | given | ({"words": found["words"]} if "words" in found else {}))

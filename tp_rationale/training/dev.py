@@ -9,7 +9,7 @@ from tp_rationale.training.events import Row
 from tp_rationale.training.loop import Run
 
 _COMPLEMENT_MERIT = 0.25
-"""When checkpoints are compared, four points of complement accuracy weigh as one of accuracy."""
+"""When checkpoints are compared, four points of complement accuracy weigh as one of accuracy, or less."""
 
 
 class Selection(NamedTuple):
@@ -51,7 +51,7 @@ def score_players(run: Run, selection: Selection) -> Row:
     team, dev = run.reader.team, run.dev
     outputs = run.reader.predict(team.predictor, dev.corpus, selection.mask)
     rest = run.reader.predict(team.complement, dev.corpus, ~selection.mask)
-    against = _COMPLEMENT_MERIT * merit(run, rest, dev.focus) if run.config.third_player else 0.0
+    weight = _COMPLEMENT_MERIT * min(run.config.complement_weight, 1) * run.config.third_player
     return {
         **measure(run, outputs),
         **measure(run, rest, "complement_"),
@@ -59,7 +59,7 @@ def score_players(run: Run, selection: Selection) -> Row:
         "mean_words": float(selection.mask.sum() / len(dev.corpus)),
         "mean_pieces": selection.pieces / len(dev.corpus),
         "selected_fraction": float(selection.mask.mean()),
-        "merit": merit(run, outputs, dev.focus) - against,
+        "merit": merit(run, outputs, dev.focus) - weight * merit(run, rest, dev.focus),
     }
 
 

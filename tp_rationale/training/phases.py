@@ -38,6 +38,8 @@ class Classifying(Phase):
 class Pretraining(Phase):
     """The generator learns to copy the evidence mask, on the rows that have one."""
 
+    shareable = True
+
     def __init__(self, run: Run) -> None:
         generator = run.reader.team.generator
         super().__init__(

@@ -1,6 +1,6 @@
 """One training from top to bottom: vectors, classifier, pre-training, the game, calibration."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import keras
@@ -14,6 +14,7 @@ from tp_rationale.inference.reader import Reader
 from tp_rationale.inference.selection import apply_rule
 from tp_rationale.inference.task import Calibration, Task
 from tp_rationale.metrics.calibration import fit_temperature, review_threshold
+from tp_rationale.players.generator import GENERATORS
 from tp_rationale.players.team import Team, copy_weights, get_weights
 from tp_rationale.players.transformer import read_transformer
 from tp_rationale.plugins import registered
@@ -31,6 +32,10 @@ from tp_rationale.training.teacher import frozen_teacher
 _EVIDENCE_ROWS, _EVIDENCE_WORDS = 8000, 600_000
 _ASPECT_SOFTNESS = 0.7
 _PROBE_ROWS = 64
+_PRETRAINING_SETTINGS = {
+    *("words", "fraction", "pieces", "max_words"),
+    *("generator", "sentence_weight", "warm_start", "pretraining_steps"),
+}
 
 
 @dataclass
@@ -149,6 +154,14 @@ def find_evidence(run: Run, classifier: keras.Model) -> None:
     )
 
 
+def pretrain(run: Run) -> None:
+    """Pre-train the generator. Runs that differ only in the game share the result, unless it is a plug-in's."""
+    own = run.checkpoints
+    shared = own.shared if run.config.generator in GENERATORS else None
+    key = digest([run.config.introspective, run.config.model_dump(include=_PRETRAINING_SETTINGS)])
+    play(Pretraining(replace(run, checkpoints=Checkpoints(own.folder, own.writes, shared and shared / key))))
+
+
 def settle(run: Run, selection: dev.Selection) -> None:
     """Let both predictors finish learning on the masks that will be served, with the generator fixed."""
     config, team, train = run.config, run.reader.team, run.train
@@ -215,7 +228,7 @@ def train_players(run: Run) -> Trained:
             copy_weights(team.classifier.encoder, team.generator.encoder)
     if config.pretraining_steps or config.anchor:
         find_evidence(run, strongest)
-        play(Pretraining(run))
+        pretrain(run)
     pretrained = get_weights(generator=team.generator) if config.pretraining_steps else {}
     play(Playing(run))
 

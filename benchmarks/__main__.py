@@ -1,0 +1,44 @@
+"""`python -m benchmarks`: run some benchmarks or all, and keep each one's figures as it finishes."""
+
+import json
+import os
+import platform
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from benchmarks.processes import Figures
+from benchmarks.suite import NAMES, Suite
+from tp_rationale.data.sources import load_dataset
+from tp_rationale.presets import load_config
+
+
+def _lines(figures: Figures, prefix: str) -> Iterator[str]:
+    for key, value in figures.items():
+        if isinstance(value, dict) and not prefix.endswith("scores."):
+            yield from _lines(value, f"{prefix}{key}.")
+        elif isinstance(value, int | float):
+            yield f"{prefix + key:<56}{value:,.4g}"
+
+
+@click.command()
+@click.argument("names", nargs=-1, type=click.Choice(NAMES))
+@click.option("--out", default="runs/benchmarks", show_default=True, help="Where the JSON files go.")
+@click.option("--limit", default=30.0, show_default=True, help="Minutes that the race gives PyTorch.")
+def main(names: tuple[str, ...], out: str, limit: float) -> None:
+    """Run the named benchmarks, or all. They need the extra `benchmarks`, the real data and an idle machine."""
+    if not os.environ.get("TP_RATIONALE_DATA") or load_dataset(load_config("beer-single", {})).synthetic:
+        raise click.UsageError("The benchmarks need the real data. Set TP_RATIONALE_DATA to its folder.")
+    Path(out).mkdir(parents=True, exist_ok=True)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    with tempfile.TemporaryDirectory() as scratch:
+        suite = Suite(Path(scratch), limit)
+        for name in names or NAMES:
+            figures = getattr(suite, name)() | {"cores": cores, "platform": platform.platform()}
+            (Path(out) / f"{name}.json").write_text(json.dumps(figures, indent=1))
+            click.echo("\n".join(_lines(figures, f"{name}.")))
+
+
+main()

@@ -1,0 +1,152 @@
+"""Parts of our own training, each meant to be the only work of its process."""
+
+import itertools
+import time
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import tp_rationale
+from benchmarks.processes import Figures
+from tp_rationale.data.examples import Dataset
+from tp_rationale.data.sample import beer_reviews
+from tp_rationale.data.sources import dataset_from_memory, load_dataset
+from tp_rationale.presets import load_config
+from tp_rationale.runtime import load_tensorflow
+from tp_rationale.training.events import Listener, Row
+
+if TYPE_CHECKING:
+    from tp_rationale.training.loop import Phase, Run
+
+PRESET = "beer-single"
+
+
+def start(dataset: Dataset | None = None, **settings: Any) -> "Run":
+    """Return the preset's run, before its first step."""
+    config = load_config(PRESET, settings)
+    dataset = dataset or load_dataset(config)
+    load_tensorflow()
+    from tp_rationale.training.checkpoints import Checkpoints
+    from tp_rationale.training.preparation import prepare
+    from tp_rationale.training.replicas import find_replicas
+    from tp_rationale.training.trainer import start_run
+
+    listener = Listener()
+    return start_run(*prepare(config, dataset, listener.notice), find_replicas(), Checkpoints(None), listener)
+
+
+def classifier_alone() -> Figures:
+    """Train the full-text classifier, and nothing else."""
+    run = start()
+    from tp_rationale.training.trainer import train_classifier
+
+    train_classifier(run)
+    return {"accuracy": max(row["full_text_accuracy"] for row in run.history)}
+
+
+class _Reached(Exception):
+    pass
+
+
+def to_accuracy(wanted: float, out: str) -> Figures:
+    """Train as a user does, and stop at the first check of the rationales that reaches `wanted`."""
+
+    class Watch(Listener):
+        def checked(self, row: Row) -> None:
+            if row.get("accuracy", 0) >= wanted:
+                raise _Reached(row)
+
+    try:
+        scores = tp_rationale.train(PRESET, out=out, progress=Watch()).scores
+    except _Reached as reached:
+        scores = reached.args[0]
+    return {"reached": scores["accuracy"] >= wanted, "accuracy": scores["accuracy"]}
+
+
+def time_steps(phase: "Phase", batches: list[np.ndarray]) -> float:
+    """Return the seconds that a phase's step takes on these rows, batching included and tracing not."""
+    from tp_rationale.game.batch import Dials
+
+    run, dials = phase.run, Dials(*np.zeros(3, np.float32))
+
+    def make(rows: np.ndarray) -> Any:
+        return run.train.batch(run.reader, rows, *run.replicas.share(rows))
+
+    step = run.replicas.compile(phase.step, make(batches[0]))
+    step(make(batches[0]), dials, np.zeros(2, np.int32))
+    started = time.perf_counter()
+    for number, rows in enumerate(batches):
+        step(make(rows), dials, np.array([0, 1000 * number], np.int32))
+    return time.perf_counter() - started
+
+
+def game_at_budget(run: "Run") -> "Phase":
+    """Return the game, with a generator that selects the budget's share of words at random."""
+    from tp_rationale.training.phases import Playing
+
+    share, head = run.budget.mean_words / run.train.corpus.lengths.mean(), run.reader.team.generator.head
+    head.kernel.assign(0 * head.kernel)
+    head.bias.assign([np.log(share / (1 - share)) / 3])
+    return Playing(run)  # its learning rates are zero until a loop sets them, so the share stays
+
+
+def epoch(rows: int, repeats: int) -> Figures:
+    """Time one epoch of the game on synthetic texts, each made of `repeats` reviews."""
+    reviews = beer_reviews(rows * repeats)
+    texts = [" ".join(each.text for each in reviews[row::rows]) for row in range(rows)]
+    labels = [each.label for each in reviews[:rows]]
+    dataset = dataset_from_memory(load_config(None, {}), texts, labels)
+    run = start(dataset, words=8 * repeats, pieces=4 * repeats)
+    from tp_rationale.training.material import batch_order
+
+    corpus = run.train.corpus
+    order, batches = batch_order(corpus.lengths, np.arange(len(corpus)), run.config, "game"), []
+    while sum(map(len, batches)) < len(corpus):
+        batches += itertools.islice(order, 1)
+    arrays = (corpus.ids, corpus.offsets, corpus.opens_sentence, corpus.distances, run.train.evidence)
+    return {
+        "epoch_seconds": time_steps(game_at_budget(run), batches),
+        "words": len(corpus.ids),
+        "data_gigabytes": (sum(each.nbytes for each in arrays) + sum(map(len, texts))) / 1e9,
+    }
+
+
+def game_speed(steps: int, material: str) -> Figures:
+    """Time the default step, and store the rows, the vectors and the batches for PyTorch."""
+    run = start()
+    import tensorflow as tf
+
+    from tp_rationale.training.material import batch_order
+
+    corpus, config = run.train.corpus, run.config
+    order = batch_order(corpus.lengths, np.arange(len(corpus)), config, "game")
+    batches = list(itertools.islice(order, steps))
+    np.savez(
+        material,
+        vectors=run.reader.vectors.numpy(),
+        batch_rows=np.concatenate(batches),
+        batch_sizes=[len(rows) for rows in batches],
+        sizes=[config.units, config.masks, config.words, config.pieces],
+        dropout=config.dropout,
+        **{
+            f"{name}_{part}": values
+            for name, rows in (("train", run.train), ("dev", run.dev))
+            for part, values in (
+                ("ids", rows.corpus.ids),
+                ("lengths", rows.corpus.lengths),
+                ("truth", rows.truth),
+            )
+        },
+    )
+    seconds = time_steps(game_at_budget(run), batches)
+
+    square, times = tf.ones([2048, 2048]), []
+    for _ in range(5):
+        started = time.perf_counter()
+        tf.matmul(square, square).numpy()
+        times.append(time.perf_counter() - started)
+    return {
+        "texts_a_second": sum(map(len, batches)) / seconds,
+        "step_seconds": seconds / steps,
+        "peak_gflops": 2 * 2048**3 / min(times) / 1e9,
+    }

@@ -1,0 +1,121 @@
+"""The benchmarks. Each measures both sides of its ratios itself, one after the other."""
+
+import functools
+import json
+import os
+import statistics
+from pathlib import Path
+
+from benchmarks.processes import Figures, Measured, call, python
+from tp_rationale.data.sample import beer_reviews
+from tp_rationale.presets import preset_names
+
+_WANTED, _GAME_STEPS = 0.85, 100
+_TWEETS = "--text-column text --label-column sentiment --rationale-column selected_text --fraction 0.25"
+_NEWS = "--text-column Text --label-column Category"
+_TABLES = {
+    "tweets": ("train.csv", "test.csv", _TWEETS),
+    "banking77": ("train.csv", "test.csv", ""),
+    "sms-spam": ("spam.csv", None, ""),
+    "fake-news-es": ("train.xlsx", "development.xlsx", _NEWS),
+}
+
+
+class Suite:
+    """Each public method is a benchmark. They share a trained model and PyTorch's material in `scratch`."""
+
+    def __init__(self, scratch: Path, limit_minutes: float) -> None:
+        self._scratch, self._limit_seconds = scratch, 60 * limit_minutes
+        self._model, self._material = str(scratch / "model"), str(scratch / "material.npz")
+
+    @functools.cached_property
+    def _trained(self) -> Measured:
+        return python("cli.py", "train", "beer-single", "--out", self._model)
+
+    @functools.cached_property
+    def _our_step(self) -> Figures:
+        return call("ours", "game_speed", _GAME_STEPS, self._material)
+
+    def training(self) -> Figures:
+        """The whole `train beer-single`, beside its classifier alone."""
+        whole, classifier = self._trained, call("ours", "classifier_alone")
+        ratio = whole.seconds / classifier["seconds"]
+        return {
+            "seconds": whole.seconds,
+            "gigabytes": whole.gigabytes,
+            "classifier": classifier,
+            "ratio": ratio,
+        }
+
+    def step(self) -> Figures:
+        """Texts a second in the game, beside PyTorch."""
+        ours, theirs = self._our_step, call("torch_step", "game_speed", self._material)
+        return {
+            "ours": ours,
+            "pytorch": theirs,
+            "ratio": ours["texts_a_second"] / theirs["texts_a_second"],
+            "gflops": theirs["gflop_a_step"] / ours["step_seconds"],
+        }
+
+    def explaining(self) -> Figures:
+        """Explanations in bulk, latency and size."""
+        return call("explaining", "throughput", self._trained.output.strip())
+
+    def start(self) -> Figures:
+        """`explain` from a cold start, beside importing TensorFlow."""
+        explain = (
+            "cli.py",
+            "explain",
+            "huge tan head, thick lacing",
+            "--model",
+            self._trained.output.strip(),
+        )
+        pairs = [(python(*explain).seconds, python("-c", "import tensorflow").seconds) for _ in range(5)]
+        ours, bare = map(statistics.median, zip(*pairs, strict=True))
+        return {"explain_seconds": ours, "import_seconds": bare, "ratio": ours / bare}
+
+    def scale(self) -> Figures:
+        """An epoch with ten times the rows or the length, and `explain --input` with ten times the rows."""
+        sizes = {"usual": (2000, 1), "rows": (20_000, 1), "length": (2000, 10)}
+        figures: Figures = {name: call("ours", "epoch", *size) for name, size in sizes.items()}
+        for name in ("rows", "length"):
+            figures[name]["ratio"] = figures[name]["epoch_seconds"] / figures["usual"]["epoch_seconds"]
+        lines = "".join(json.dumps({"text": review.text}) + "\n" for review in beer_reviews(10_000))
+        for times in (1, 10):
+            file = self._scratch / "texts.jsonl"
+            file.write_text(lines * times)
+            options = ("--input", file, "--format", "jsonl", "--output", self._scratch / "explained.jsonl")
+            measured = python("cli.py", "explain", "--model", self._trained.output.strip(), *options)
+            figures[f"explain_{10_000 * times}"] = {
+                "seconds": measured.seconds,
+                "gigabytes": measured.gigabytes,
+            }
+        return figures
+
+    def race(self) -> Figures:
+        """From the start to 85% on dev, beside the authors' settings. Unless they get there, a lower bound."""
+        ours = call("ours", "to_accuracy", _WANTED, str(self._scratch / "race"))
+        _ = self._our_step  # it stores PyTorch's material
+        theirs = call("torch_paper", "to_accuracy", self._material, _WANTED, self._limit_seconds)
+        ratio = theirs["seconds"] / ours["seconds"] if ours["reached"] else None
+        return {"ours": ours, "pytorch": theirs, "ratio": ratio}
+
+    def presets(self) -> Figures:
+        """Time, memory and test scores of each preset."""
+        return {name: self._train_and_score(name, name) for name in preset_names()}
+
+    def tables(self) -> Figures:
+        """The same for four files as users bring them."""
+        data, figures = Path(os.environ["TP_RATIONALE_DATA"]), {}
+        for name, (train, test, options) in _TABLES.items():
+            held_out = ("--test", data / name / test) if test else ()
+            figures[name] = self._train_and_score(name, data / name / train, *held_out, *options.split())
+        return figures
+
+    def _train_and_score(self, name: str, *arguments: object) -> Figures:
+        trained = python("cli.py", "train", *arguments, "--out", self._scratch / name)
+        scores = python("cli.py", "evaluate", "--model", self._scratch / name, "--format", "json").output
+        return {"seconds": trained.seconds, "gigabytes": trained.gigabytes, "scores": json.loads(scores)}
+
+
+NAMES = [name for name in vars(Suite) if not name.startswith("_")]
