@@ -11,6 +11,10 @@ from typing import IO, Any
 from tp_rationale.errors import RationaleError
 
 
+class CannotWrite(RationaleError):
+    """The disk is full, or the place is not the user's to write to."""
+
+
 def cache_folder() -> Path:
     """Return the folder for downloads: `$TP_RATIONALE_CACHE`, or else one in the user's cache."""
     if chosen := os.environ.get("TP_RATIONALE_CACHE"):
@@ -26,7 +30,7 @@ def writing(path: Path) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise RationaleError(
+        raise CannotWrite(
             f"Cannot write {path}: {error.strerror or error}. "
             "Free some space, or choose a place that you may write to."
         ) from error

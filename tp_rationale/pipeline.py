@@ -15,6 +15,7 @@ from tp_rationale.runtime import load_tensorflow
 from tp_rationale.store import folders
 from tp_rationale.store.splits import split_hashes
 from tp_rationale.training.checkpoints import Checkpoints, open_run
+from tp_rationale.training.cluster import worker_number
 from tp_rationale.training.events import Listener, Listeners
 
 _EXAMPLES_SHOWN = 4
@@ -92,6 +93,8 @@ def train_on(
     from tp_rationale.training.replicas import find_replicas
     from tp_rationale.training.trainer import shared_folder, start_run, train_players
 
+    if worker_number() is not None:
+        listener.notice("Waiting for every worker in TF_CONFIG to start.")
     replicas = find_replicas()
     prepared = prepare(config, dataset, listener.notice)
     hashes = {
@@ -103,7 +106,9 @@ def train_on(
         f"Training {config.name} ({config.variant}) for {prepared.config.describe_budget()} on average."
     )
 
-    with open_run(base, manifest, config.model_fields_set, resume, replicas.chief, listener.notice) as folder:
+    given = config.model_fields_set
+    with replicas.watch(), open_run(base, manifest, given, resume, replicas.chief, listener.notice) as folder:
+        replicas.agree(manifest, "The workers have different data or settings. Give all of them the same.")
         checkpoints = Checkpoints(folder, replicas.chief, shared and shared_folder(shared, prepared.config))
         trained = train_players(start_run(*prepared, replicas, checkpoints, listener))
         if not replicas.chief:
@@ -122,10 +127,10 @@ def train_on(
         dataset.dev[0].text[:700]
     ]
     listener.finished(model.explain(short[:: max(len(short) // _EXAMPLES_SHOWN, 1)][:_EXAMPLES_SHOWN]))
-    for message in [f"Warning: {warning}" for warning in trained.warnings] + [
-        SYNTHETIC_NOTICE
-    ] * dataset.synthetic:
-        listener.notice(message)
+    for warning in trained.warnings:
+        listener.notice(f"Warning: {warning}")
+    if dataset.synthetic:
+        listener.notice(SYNTHETIC_NOTICE)
     return model
 
 
@@ -139,7 +144,7 @@ def _listener(progress: bool | Listener, tensorboard: str | Path | None) -> List
         from tp_rationale.reports.progress import TerminalProgress
 
         listeners.append(TerminalProgress())
-    if tensorboard is not None:
+    if not worker_number() and tensorboard is not None:
         from tp_rationale.reports.tensorboard import TensorBoardLog
 
         listeners.append(TensorBoardLog(Path(tensorboard)))

@@ -18,7 +18,7 @@ import numpy as np
 
 from tp_rationale.arrays import Arrays, read_arrays, write_arrays
 from tp_rationale.errors import RationaleError, UsageError
-from tp_rationale.files import atomic_file, writing
+from tp_rationale.files import CannotWrite, atomic_file, writing
 
 FORMAT_VERSION = 1
 UNFINISHED = "unfinished"
@@ -80,8 +80,9 @@ def digest(value: Any) -> str:
 def _read_manifest(folder: Path) -> Manifest:
     try:
         stored = json.loads((folder / "run.json").read_bytes())
-        version, manifest = int(stored["format_version"]), dict(stored["manifest"])
-    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+        version = int(stored["format_version"])
+        manifest = dict(stored["manifest"]) if version <= FORMAT_VERSION else {}
+    except (OSError, ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise RationaleError(
             f"The checkpoint {folder / 'run.json'} is damaged. Delete its folder, or train without --resume."
         ) from error
@@ -113,15 +114,16 @@ def _in_use(folder: Path) -> bool:
 
 
 def _choose(runs: list[Path], manifest: Manifest, given: set[str]) -> Path:
-    differences = []
+    """Return the newest run that has this manifest, or say what is wrong with the newest of all."""
     for run in runs:
-        changes = _changes(_read_manifest(run), manifest)
-        if not changes:
-            return run
-        # Settings that merely follow from the data or from another setting would bury the cause.
-        differences.append([c for c in changes if c.split()[0] in given or " data " in c] or changes)
+        with contextlib.suppress(RationaleError):
+            if not _changes(_read_manifest(run), manifest):
+                return run
+    changes = _changes(_read_manifest(runs[0]), manifest)
+    # Settings that merely follow from the data or from another setting would bury the cause.
+    causes = [change for change in changes if change.split()[0] in given or " data " in change] or changes
     raise UsageError(
-        f"Cannot resume the run in {runs[0]}: {'; '.join(differences[0][:6])}. "
+        f"Cannot resume the run in {runs[0]}: {'; '.join(causes[:6])}. "
         "Give the same data and settings, or leave out --resume to start a new run."
     )
 
@@ -132,11 +134,12 @@ def open_run(
 ) -> Iterator[Path | None]:
     """Yield the folder of a new run, or of the one to resume. It is removed once the block ends well."""
     home = base / UNFINISHED
+    runs = sorted((path.parent for path in home.glob("*/run.json")), reverse=True)
+    if not chief:
+        yield _choose(runs, manifest, given) if resume and runs else None
+        return
+    ours = [home] if base.exists() else [home, base]
     with writing(base):
-        runs = sorted((path.parent for path in home.glob("*/run.json")), reverse=True)
-        if not chief:
-            yield _choose(runs, manifest, given) if resume and runs else None
-            return
         idle = [run for run in runs if not _in_use(run)]
     if resume and runs and not idle:
         raise RationaleError(f"The run in {runs[0]} is still going. Wait for it, or stop it and resume.")
@@ -158,10 +161,14 @@ def open_run(
             json.dump({"format_version": FORMAT_VERSION, "manifest": manifest}, file, indent=1)
         yield folder
         (folder / "run.json").unlink()
+    except CannotWrite as error:
+        if any(folder.glob("*.npz")):
+            raise CannotWrite(f"{error} The run is kept, and --resume continues it.") from error
+        raise
     finally:
         lock.release()
         if not (folder / "run.json").exists() or not any(folder.glob("*.npz")):
             shutil.rmtree(folder, ignore_errors=True)
-            for empty in (home, base):
+            for empty in ours:
                 with contextlib.suppress(OSError):
                     empty.rmdir()

@@ -3,6 +3,7 @@
 import itertools
 import math
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import keras
@@ -102,8 +103,14 @@ def play(phase: Phase) -> None:
         return
     run = phase.run
     result = run.checkpoints.read(phase.name, phase.shareable)
+    stored = None if result else run.checkpoints.read(f"{phase.name}.progress")
+    done = phase.steps if result else unpack_json(stored["state"])["step"] if stored else 0
+    run.replicas.agree(
+        [phase.name, done],
+        "The workers found different checkpoints. Give all of them --resume, and one --out on a shared disk.",
+    )
     if result is None:
-        result = _take_steps(phase)
+        result = _take_steps(phase, stored)
         run.checkpoints.write(phase.name, result, phase.shareable)
         run.checkpoints.discard(f"{phase.name}.progress")
     set_weights(result, **phase.players)
@@ -111,11 +118,19 @@ def play(phase: Phase) -> None:
     run.listener.advanced(phase.name, phase.steps, phase.steps)
 
 
-def _take_steps(phase: Phase) -> Arrays:
+def _require_finite(phase: Phase, step: int, values: Iterable[float | np.ndarray]) -> None:
+    if not all(np.isfinite(value).all() for value in values):
+        raise RationaleError(
+            f"The loss is no longer a number (NaN or infinite) at step {step} of the {phase.name} phase, "
+            "so no model was saved. Lower the learning rates, or leave them at their defaults."
+        )
+
+
+def _take_steps(phase: Phase, stored: Arrays | None) -> Arrays:
     run = phase.run
     state: dict = {"step": 0, "merit": None, "history": [], "reports": []}
     best: Arrays = {}
-    if stored := run.checkpoints.read(f"{phase.name}.progress"):
+    if stored:
         state, best = unpack_json(stored["state"]), under("best.", stored)
         phase.notes = unpack_json(stored["notes"])
         set_weights(stored, **phase.players)
@@ -133,11 +148,7 @@ def _take_steps(phase: Phase) -> Arrays:
         dials = Dials(*(np.float32(phase.notes.get(name, 0.0)) for name in Dials._fields))
         seed = np.array([phase_seed(run.config, phase.name), 1000 * number % 2**30], np.int32)
         report = {name: float(value) for name, value in compiled(batch, dials, seed).items()}
-        if not all(map(math.isfinite, report.values())):
-            raise RationaleError(
-                f"The loss is no longer a number (NaN or infinite) at step {number} of the {phase.name} phase, "
-                "so no model was saved. Lower the learning rates, or leave them at their defaults."
-            )
+        _require_finite(phase, number, report.values())
         phase.observe(report)
         state["step"] = number
         state["reports"] = [*state["reports"][-49:], report]
@@ -145,11 +156,17 @@ def _take_steps(phase: Phase) -> Arrays:
 
         if number in check_at:
             means = {name: float(np.mean([report[name] for report in state["reports"]])) for name in report}
-            row = {"phase": phase.name, "step": number, **means, **phase.check()}
+            weights = get_weights(**phase.players)
+            _require_finite(phase, number, weights.values())  # a step's loss is from before its update
+            scores = phase.check()
+            _require_finite(phase, number, scores.values())
+            if "merit" in scores:  # so that every worker keeps the same check
+                scores["merit"] = run.replicas.gather(scores["merit"])[0]
+            row = {"phase": phase.name, "step": number, **means, **scores}
             state["history"].append(row)
             run.listener.checked(row)
             if "merit" not in row or not best or row["merit"] >= state["merit"]:
-                state["merit"], best = row.get("merit"), get_weights(**phase.players)
+                state["merit"], best = row.get("merit"), weights
         if number < phase.steps and (number in check_at or time.monotonic() - saved > CHECKPOINT_SECONDS):
             run.checkpoints.write(
                 f"{phase.name}.progress",

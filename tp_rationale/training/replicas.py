@@ -1,20 +1,30 @@
 """Running one step on one device, on several, or on the workers that `TF_CONFIG` names."""
 
+import contextlib
 import functools
-import json
-import os
-from collections.abc import Callable
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from tp_rationale.errors import UsageError
+from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.game.batch import Batch, Dials
 from tp_rationale.game.step import Report
 from tp_rationale.inference.reader import loose_signature
 from tp_rationale.players.noise import fork
+from tp_rationale.training.checkpoints import digest
+from tp_rationale.training.cluster import worker_number
 
 Step = Callable[[Batch, Dials, tf.Tensor], Report]
+_LOST_CONTACT = (
+    tf.errors.AbortedError,
+    tf.errors.CancelledError,
+    tf.errors.DeadlineExceededError,
+    tf.errors.UnavailableError,
+)
 
 
 class Replicas:
@@ -24,11 +34,48 @@ class Replicas:
         self.strategy, self.worker = strategy, worker
         self.count: int = strategy.num_replicas_in_sync
         self.local = len(strategy.extended.worker_devices) if self.count > 1 else 1
+        self.workers = self.count // self.local
 
     @property
     def chief(self) -> bool:
         """Whether this process is the one that writes."""
         return self.worker == 0
+
+    def gather(self, value: float) -> list[float]:
+        """Return every worker's value, the chief's first. It waits until all of them have called it."""
+        if self.workers == 1:
+            return [value]
+        mine = np.zeros(self.workers)
+        mine[self.worker] = value / self.local
+        return self._sum(mine).numpy().tolist()
+
+    @functools.cached_property
+    def _sum(self) -> Callable[[np.ndarray], tf.Tensor]:
+        def total(values: tf.Tensor) -> tf.Tensor:
+            return self.strategy.reduce("SUM", self.strategy.run(tf.identity, (values,)), axis=None)
+
+        return tf.function(
+            total, input_signature=[tf.TensorSpec([self.workers], tf.float64)], autograph=False
+        )
+
+    def agree(self, value: Any, otherwise: str) -> None:
+        """Stop every worker unless all hold the same JSON value. Their gradients would not belong together."""
+        if len({round(each) for each in self.gather(int(digest(value)[:10], 16))}) > 1:
+            raise UsageError(otherwise)
+
+    @contextlib.contextmanager
+    def watch(self) -> Iterator[None]:
+        """Turn a lost worker, or a device with no memory left, into a message for the user."""
+        try:
+            yield
+        except tf.errors.ResourceExhaustedError as error:
+            raise RationaleError("Out of memory. Lower batch_words, batch_size or max_length.") from error
+        except _LOST_CONTACT as error:
+            if self.workers == 1:
+                raise
+            raise RationaleError(
+                "Another worker has stopped or cannot be reached. Start every worker again with --resume."
+            ) from error
 
     def share(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return this worker's rows of a batch, and 0.0 for those that only even out the replicas."""
@@ -63,19 +110,12 @@ class Replicas:
 @functools.cache
 def find_replicas() -> Replicas:
     """Use the workers in `TF_CONFIG`, or else this machine's GPUs or logical CPUs. Call it before any op."""
-    try:
-        described = json.loads(os.environ.get("TF_CONFIG") or "{}")
-        cluster = described.get("cluster", {})
-        chiefs = len(cluster.get("chief", []))
-        if chiefs + len(cluster.get("worker", [])) > 1:
-            task = described["task"]
-            worker = int(task["index"]) + (chiefs if task["type"] == "worker" else 0)
-            return Replicas(tf.distribute.MultiWorkerMirroredStrategy(), worker)
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise UsageError(
-            f"TF_CONFIG does not describe a cluster ({error}). Unset it, or write it as "
-            '{"cluster": {"worker": ["host1:2222", "host2:2222"]}, "task": {"type": "worker", "index": 0}}.'
-        ) from error
+    if (worker := worker_number()) is not None:
+        strategy = tf.distribute.MultiWorkerMirroredStrategy()
+        # TensorFlow has taken SIGTERM for a notice of pre-emption, and would train on through it.
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGTERM) or signal.SIG_DFL)
+        return Replicas(strategy, worker)
     devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
     return Replicas(
         tf.distribute.MirroredStrategy(devices) if len(devices) > 1 else tf.distribute.get_strategy()
