@@ -12,13 +12,15 @@ from tp_rationale.metrics.intervals import bootstrap
 from tp_rationale.metrics.scores import macro_f1
 from tp_rationale.model import Model
 from tp_rationale.store import folders
+from tp_rationale.store.metadata import verify_files
 
 _CHANGES_SHOWN = 10
+_FEW_ROWS = 100
 
 
 def find_candidate(path: str | Path) -> Path:
     """Return a base folder's newest candidate, or the candidate or withdrawn version that `path` is."""
-    path = Path(path)
+    path = folders.locate(path)
     if path.resolve().parent.name in (folders.CANDIDATES, folders.WITHDRAWN) and folders.is_version(path):
         return path.resolve()
     if waiting := folders.versions(path / folders.CANDIDATES):
@@ -29,7 +31,7 @@ def find_candidate(path: str | Path) -> Path:
 
 
 def compare(served: Model, candidate: Model, data: Any = None, **settings: Any) -> dict[str, Any]:
-    """Score two models on the same rows: `data`, or the candidate's test rows that neither learnt from.
+    """Score two models on the same rows: `data`, or the candidate's test rows that neither has seen.
 
     `objections` lists the reasons not to promote the candidate.
     """
@@ -38,13 +40,17 @@ def compare(served: Model, candidate: Model, data: Any = None, **settings: Any) 
             f"The served model does {served.config.task} and the candidate {candidate.config.task}, so they "
             "cannot be compared. Train the candidate into another folder, or promote it with --force."
         )
-    rows = rows_to_score(candidate, data, None, None, settings).test
+    rows, _, _, notices = rows_to_score(candidate, data, None, None, settings)
     if data is None:
-        learnt = {example.text for model in (served, candidate) for example in model.split("train")}
+        learnt = {example.text for name in ("train", "dev") for example in served.split(name)}
         rows = [example for example in rows if example.text not in learnt]
     if not rows:
         raise RationaleError(
             "The served model was trained on every test row of the candidate. Give new rows with --data."
+        )
+    if len(rows) < _FEW_ROWS:
+        notices.append(
+            f"With so few rows ({len(rows)}), only a large loss can show. Give more rows with --data."
         )
     before, after = (model.explain([example.text for example in rows]) for model in (served, candidate))
     result: dict[str, Any] = {
@@ -88,19 +94,28 @@ def compare(served: Model, candidate: Model, data: Any = None, **settings: Any) 
         "added_classes": sorted(set(candidate.labels) - set(served.labels)),
         "removed_classes": removed,
         "synthetic": served.synthetic or candidate.synthetic,
+        "notices": notices,
         "objections": [reason for reason, holds in objections.items() if holds],
     }
 
 
+def _fit_to_serve(path: Path) -> Model:
+    """Refuse a model with any damaged file. TF Serving reads the warm-up requests too."""
+    model = Model(path)
+    verify_files(path, model.metadata, serving=False)
+    return model
+
+
 def promote(candidate: str | Path) -> Model:
     """Make a candidate the highest version of its base folder, which TF Serving then serves."""
-    model = Model(find_candidate(candidate))
+    model = _fit_to_serve(find_candidate(candidate))
     model.explain(["A model that cannot answer must not be served."])
     return Model(folders.publish(model.path, model.path.parent.parent))
 
 
 def roll_back(base: str | Path) -> Model:
     """Withdraw the served version, and return the one before it."""
-    if len(served := folders.versions(Path(base))) > 1:
-        Model(served[-2])  # refuses a damaged one
+    base = folders.locate(base)
+    if len(served := folders.versions(base)) > 1:
+        _fit_to_serve(served[-2])
     return Model(folders.roll_back(base))

@@ -51,6 +51,8 @@ def promote(
     served = versions(candidate.parent.parent)
     if served and not force:
         result = promotion.compare(Model(served[-1]), Model(candidate), data, **columns)
+        for notice in result["notices"]:
+            shared.notify(notice)
         click.echo(json.dumps(result, indent=2) if output_format == "json" else _as_text(result))
         if result["objections"]:
             raise RationaleError(

@@ -39,9 +39,12 @@ def _write_graph(folder: Path, trained: Trained) -> None:
     )
     for part in served:
         archive.track(part)
+    text = tf.TensorSpec([None], tf.string, name="text")
     graph = tf.function(lambda text: explain(text, team, trained.task, trained.calibration), autograph=False)
-    graph.get_concrete_function(tf.TensorSpec([None], tf.string, name="text"))
-    archive.add_endpoint("serving_default", graph)
+    traced = graph.get_concrete_function(text)  # saving `graph` itself would trace it again, and store both
+    endpoint = tf.function(lambda text: traced(text), input_signature=[text], autograph=False)
+    endpoint.get_concrete_function()
+    archive.add_endpoint("serving_default", endpoint)
     archive.write_out(str(folder), verbose=False)
 
 
@@ -79,13 +82,11 @@ def _verify(folder: Path, trained: Trained, dataset: Dataset) -> Served:
     answers = np.zeros_like(trained.probe_answers)
     for rows, outputs in served.batches([dataset.dev[row].text for row in trained.probe_rows]):
         answers[rows] = outputs[key].reshape(len(rows), -1)
-    agree = np.abs(answers - trained.probe_answers).max(axis=1) < 1e-3 * trained.task.spread + 1e-5 * abs(
-        trained.task.mean
-    )
+    tolerance = 1e-3 * trained.task.spread + 1e-5 * abs(trained.task.mean)
+    agree = np.abs(answers - trained.probe_answers).max(axis=1) < tolerance
+    awkward = served.run([*_AWKWARD_TEXTS, utf8(dataset.dev[0].text)])[key]
     # A word right at the threshold may fall on either side of it, so one text may differ.
-    if (~agree).sum() > 1 or not np.isfinite(
-        served.run([*_AWKWARD_TEXTS, utf8(dataset.dev[0].text)])[key]
-    ).all():
+    if (~agree).sum() > 1 or not np.isfinite(awkward).all():
         raise RationaleError(
             "The exported model does not give the trained model's answers, so it was not published. "
             "Install the library versions in constraints.txt, and run again with --resume."

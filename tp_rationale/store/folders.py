@@ -31,6 +31,11 @@ def is_version(folder: Path) -> bool:
     return (folder / "saved_model.pb").exists() or (folder / EXTRA).exists()
 
 
+def locate(path: str | Path) -> Path:
+    """Return the folder that a path means. A bare name may stand for one in `saved_models/`."""
+    return SAVED_MODELS / path if not Path(path).exists() and (SAVED_MODELS / path).is_dir() else Path(path)
+
+
 def find_model(path: str | Path | None) -> Path:
     """Return the version that a path means. With none, return the newest in `saved_models/`."""
     if path is None:
@@ -41,9 +46,7 @@ def find_model(path: str | Path | None) -> Path:
                 "`train beer-single`, or point --model at one."
             )
         return max(current, key=lambda version: version.stat().st_mtime_ns)
-    path = Path(path)
-    if not path.exists() and (SAVED_MODELS / path).is_dir():
-        path = SAVED_MODELS / path
+    path = locate(path)
     if is_version(path):
         return path
     if found := versions(path):
@@ -53,8 +56,8 @@ def find_model(path: str | Path | None) -> Path:
     raise RationaleError(f"There is no model in {path}. Give a folder that `train` made, or train one first.")
 
 
-def _flush(folder: Path) -> None:
-    for path in [*folder.rglob("*"), folder] if os.name == "posix" else []:
+def _flush(*paths: Path) -> None:
+    for path in paths if os.name == "posix" else []:
         handle = os.open(path, os.O_RDONLY)
         try:
             os.fsync(handle)
@@ -66,21 +69,22 @@ def publish(model: Path, folder: Path) -> Path:
     """Rename a whole model to the next free number in `folder`. A withdrawn number is not used again."""
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        _flush(model)
+        _flush(*model.rglob("*"), model)
         os.utime(model)
         number = max((int(path.name) for path in versions(folder) + versions(folder / WITHDRAWN)), default=0)
         while True:
             number += 1
             try:
-                return model.rename(folder / str(number))
+                version = model.rename(folder / str(number))
+                _flush(folder)  # the checkpoints are deleted next, so a power cut must not undo the rename
+                return version
             except OSError as error:  # another training took the number first
                 if error.errno not in (errno.EEXIST, errno.ENOTEMPTY, errno.ENOTDIR):
                     raise
 
 
-def roll_back(base: str | Path) -> Path:
+def roll_back(base: Path) -> Path:
     """Move the current version to `withdrawn/`, and return the one that is served in its place."""
-    base = Path(base)
     served = versions(base)
     if len(served) < 2:
         raise RationaleError(

@@ -12,7 +12,9 @@ from tp_rationale.store.folders import EXTRA
 FORMAT_VERSION = 1
 REMEDY = "Restore the folder from a copy, use an earlier version, or train again."
 Metadata = dict[str, Any]
-_SHAPE = {"labels": list, "config": dict, "files": dict, "fingerprint": str, "synthetic": bool, "data": dict}
+_SHAPE = {"labels": list, "fingerprint": str, "synthetic": bool} | dict.fromkeys(
+    ("config", "files", "data", "rating", "calibration", "scores"), dict
+)
 
 
 def _checksum(path: Path) -> str:
@@ -46,7 +48,7 @@ def read_metadata(folder: Path) -> Metadata:
             )
         if not all(isinstance(metadata[key], kind) for key, kind in _SHAPE.items()):
             raise TypeError
-    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+    except (OSError, ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise RationaleError(f"The model is damaged: {path} is missing or unreadable. {REMEDY}") from error
     return metadata
 
