@@ -45,6 +45,8 @@ def explain(
 
     if texts and input_file:
         raise UsageError("Give texts or --input, not both.")
+    if texts and (text_column or assignments):
+        raise UsageError("--text-column and --set say how to read a file. Leave them out, or give --input.")
     if not texts and not input_file and sys.stdin.isatty():
         raise UsageError(
             'There is nothing to explain. Give a text in quotes, such as "huge tan head", or --input FILE.'

@@ -1,7 +1,9 @@
 """What several commands have in common."""
 
 import contextlib
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -54,8 +56,12 @@ output_option = click.option("--output", metavar="FILE", help="Write here, not t
 
 
 def notify(message: str) -> None:
-    """Print a notice on standard error."""
-    click.echo("\n".join(map(printable, message.split("\n"))), err=True)
+    """Print a notice on standard error. On a terminal its lines break between words."""
+    for line in map(printable, message.split("\n")):
+        if sys.stderr.isatty():
+            width = shutil.get_terminal_size().columns
+            line = textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False)
+        click.echo(line, err=True)
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """`train`: from a preset or a labelled file to a new version of a model."""
 
 import os
+import shlex
+from pathlib import Path
 from typing import Any
 
 import click
@@ -67,6 +69,9 @@ def train(source: str, assignments: tuple[str, ...], **options: Any) -> None:
         shared.notify("\nStopped. Run the same command with --resume to go on from the last checkpoint.")
         raise click.exceptions.Exit(1) from None
     path = str(model.path) if os.path.isabs(options["out"] or "") else os.path.relpath(model.path)  # noqa: PTH117
-    following = f"promote {model.path.parent.parent}" if options["candidate"] else "explain, or evaluate"
+    base = shlex.quote(str(Path(path).parent.parent))
+    following = f"promote {base}" if options["candidate"] else "explain, or evaluate"
+    if options["out"] and not options["candidate"]:  # they look in saved_models/ otherwise
+        following += f", with --model {shlex.quote(options['out'])}"
     shared.notify(f"Saved {model.id}. Next: {following}.")
     click.echo(path)

@@ -1,6 +1,7 @@
 """A training's progress on standard error: a bar with the time left, and the dev scores as they come."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rich.console import Console
 from rich.progress import (
@@ -22,16 +23,10 @@ from tp_rationale.training.events import Listener, Row
 _READERS = {"": "rationale", "complement_": "complement", "full_text_": "full text"}
 
 
-def describe_check(row: Row) -> str:
-    """Return a row's dev scores as one line, or nothing if it has none."""
-    measure = "mse" if "full_text_mse" in row else "accuracy"
-    keys = {f"{prefix}{measure}": name for prefix, name in _READERS.items()}
-    parts = [f"{name} {figure(key, row[key])}" for key, name in keys.items() if key in row]
-    size = (
-        f"; {row['mean_words']:.1f} words in {row['mean_pieces']:.1f} pieces" if "mean_words" in row else ""
-    )
+def _line(first: str, cells: Sequence[str]) -> str:
+    widths = (11, 12, 11, 7, 8)
     return (
-        f"dev {'squared error' if measure == 'mse' else measure}: {', '.join(parts)}{size}" if parts else ""
+        f"{first:<18}{''.join(cell.rjust(width) for cell, width in zip(cells, widths, strict=True))}".rstrip()
     )
 
 
@@ -42,11 +37,12 @@ class TerminalProgress(Listener):
         self.console = Console(stderr=True, highlight=False, markup=False, emoji=False)
         self.bar = Progress(
             TextColumn("{task.description:<11}"),
-            BarColumn(),
+            BarColumn(bar_width=30),
             TaskProgressColumn(),
             TimeElapsedColumn(),
-            TextColumn("time left"),
+            TextColumn("gone,"),
             TimeRemainingColumn(),
+            TextColumn("left"),
             console=self.console,
             transient=True,
             refresh_per_second=2,
@@ -55,6 +51,7 @@ class TerminalProgress(Listener):
         )
         self.task = self.bar.add_task("", start=False)
         self.costs: dict[str, float] = {}
+        self.headed = False
 
     def _print(self, text: Text) -> None:
         self.console.print(text, soft_wrap=not self.console.is_terminal)
@@ -71,17 +68,28 @@ class TerminalProgress(Listener):
     def advanced(self, phase: str, step: int, steps: int) -> None:
         names = list(self.costs)
         before = sum(self.costs[name] for name in names[: names.index(phase)])
-        self.bar.update(self.task, description=phase, completed=before + self.costs[phase] * step / steps)
+        # The bar stops short of its end, where its clock would stop while the model is being saved.
+        done = min(before + self.costs[phase] * step / steps, 0.99 * sum(self.costs.values()))
+        saving = phase == names[-1] and step == steps
+        self.bar.update(self.task, description="saving" if saving else phase, completed=done)
 
     def checked(self, row: Row) -> None:
-        if scores := describe_check(row):
-            self._print(Text.assemble((f"{row['phase']:<10} {row['step']:>4}  ", "dim"), scores))
+        measure = "mse" if "full_text_mse" in row else "accuracy"
+        keys = [*(prefix + measure for prefix in _READERS), "mean_words", "mean_pieces"]
+        if not row.keys() & keys:
+            return
+        if not self.headed:
+            self.headed = True
+            title = "Dev squared error" if measure == "mse" else "Dev accuracy"
+            self._print(Text("\n" + _line(title, [*_READERS.values(), "words", "pieces"]), style="bold"))
+        cells = [figure(key, row[key]) if key in row else "" for key in keys]
+        self._print(Text(_line(f"{row['phase']:<11}{row['step']:>6}", cells)))
 
     def finished(self, examples: Sequence[Explanation]) -> None:
         self.close()
         self._print(Text("\nExamples from dev", style="bold"))
         for example in examples:
-            self._print(highlight(example))
+            self._print(highlight(replace(example, synthetic=False)))  # one notice follows for them all
         self.console.print()
 
     def close(self) -> None:
