@@ -34,12 +34,22 @@ LEARNING = TINY | {
     "pretraining_steps": 60,
     "game_steps": 40,
     "final_steps": 30,
+    "masks": 2,
+    "entropy": 0.05,
+    "distillation": 0.0,
+    "evidence_window": 1,
+    "generator_rate": 1e-3,
+    "predictor_rate": 2e-3,
+    "complement_rate": 6e-3,
 }
 """Enough to learn the synthetic sample. Tracing takes longer than these steps do."""
 
 
-def write_bert(folder, size=16, layers=2, positions=64):
-    """Write a BERT with random weights in the Hugging Face layout."""
+def write_bert(folder, size=16, layers=2, positions=64, context=0.3):
+    """Write a BERT with random weights in the Hugging Face layout.
+
+    `context` is the spread of all weights but the word embeddings. A small one leaves words recognisable.
+    """
     characters = string.ascii_lowercase + string.digits
     words = sorted(set(re.findall(r"[a-z]{2,}", repr(phrases.EVIDENCE).lower())))
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *string.punctuation, *characters, *words]
@@ -47,7 +57,7 @@ def write_bert(folder, size=16, layers=2, positions=64):
     random, weights = np.random.default_rng(0), {}
 
     def add(name, *shape, mean=0.0):
-        weights[name] = random.normal(mean, 0.3, shape).astype(np.float32)
+        weights[name] = random.normal(mean, 0.3 if "word_" in name else context, shape).astype(np.float32)
 
     def add_norm(name):
         add(f"{name}.LayerNorm.weight", size, mean=1.0)

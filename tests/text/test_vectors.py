@@ -67,7 +67,7 @@ def test_other_languages_get_the_multilingual_vectors():
     assert hub.MULTILINGUAL in notices[0]
     assert nearest(look_up, "excelente", "buena", "impuestos", "cerveza") == "buena"
     assert nearest(look_up, "canción", "música", "impuestos", "cerveza") == "música"
-    assert nearest(look_up, "狗", "perro", "agua", "libro") == "perro"
+    assert nearest(look_up, "水", "perro", "agua", "libro") == "agua"
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,64 @@
+"""Small untrained players, and batches for them, made without the tokenizer."""
+
+import numpy as np
+import tensorflow as tf
+
+from tp_rationale.game.batch import Batch
+from tp_rationale.players.team import Team
+from tp_rationale.players.transformer import read_transformer
+from tp_rationale.players.words import Words
+from tp_rationale.presets import load_config
+from tp_rationale.text.word_pieces import pack_strings
+
+VOCABULARY = ["", "huge", "thin", "head", "lacing", "not", "great", "dull", "foam", "tan", "zebra", "42", "."]
+"""To the tiny BERT, `zebra` and `42` are several pieces each."""
+PLAIN = {"units": 4, "dropout": 0.0, "word_dropout": 0.0, "sentence_weight": 0.0, "words": 2, "pieces": 1}
+ENCODERS = {
+    "bilstm": {"encoder": "bilstm"},
+    "frozen": {"encoder": "transformer", "fine_tune": False},
+    "tuned": {"encoder": "transformer", "fine_tune": True},
+}
+
+
+def make_team(bert=None, outputs=2, window=32, **settings):
+    config = load_config(None, PLAIN | settings)
+    vectors = np.random.default_rng(0).normal(size=(len(VOCABULARY), 6)).astype(np.float16)
+    vectors[0] = 0
+    lexicon = {"words": pack_strings([word.encode() for word in VOCABULARY]), "vectors": vectors}
+    return Team(
+        config, outputs, lexicon, read_transformer(str(bert), window) if config.uses_transformer else {}
+    )
+
+
+def make_words(team, ids, lengths=None, vocabulary=VOCABULARY):
+    """Return rows of ids as a batch. The entities are the second word and the fourth."""
+    ids = tf.constant(ids, tf.int32)
+    texts, length = ids.shape
+    distances = np.arange(length, dtype=np.int32)[:, None] - np.array([1, 3], np.int32)
+    return Words(
+        *team.look_up(tf.constant(vocabulary)),
+        ids=ids,
+        lengths=tf.constant([length] * texts if lengths is None else lengths, tf.int32),
+        distances=tf.constant(np.tile(distances, (texts, 1, 1))),
+        sentences=tf.zeros_like(ids),
+    )
+
+
+def random_ids(texts, length, seed=0):
+    return np.random.default_rng(seed).integers(1, len(VOCABULARY), (texts, length))
+
+
+def make_batch(words, labels):
+    """Return a batch of two classes, on which the classifier is right."""
+    truth, shares = tf.one_hot(labels, 2), tf.fill([len(labels)], 1 / len(labels))
+    return Batch(
+        words=words,
+        truth=truth,
+        targets=truth,
+        full_text=2 * truth,
+        ratings=tf.zeros([len(labels), 0]),
+        evidence=tf.cast(words.ids % 2, tf.float32),
+        shares=shares,
+        weights=shares,
+        focus=shares,
+    )
