@@ -33,7 +33,14 @@ def test_temperature_ignores_unknown_classes_and_broken_rows():
 def test_threshold_is_the_lowest_that_reaches_the_accuracy_with_room_to_spare(accuracy, threshold):
     # From 0.9, 0.8 and 0.6 down, the accuracies are 100%, 85% and 70%.
     targets = np.repeat([0, 0, 1, 0, 1], [100, 70, 30, 40, 60])
-    assert review_threshold(binary(np.repeat([0.9, 0.8, 0.6], 100)), targets, accuracy) == threshold
+    found = review_threshold(binary(np.repeat([0.9, 0.8, 0.6], 100)), targets, accuracy)
+    assert found == pytest.approx(threshold, abs=2e-4)
+
+
+@pytest.mark.parametrize("doubtful", [0.6, 0.89999])
+def test_rounding_cannot_move_a_dev_row_across_the_threshold(doubtful):
+    found = review_threshold(binary(np.repeat([0.9, doubtful], 100)), np.repeat([0, 1], 100), 0.99)
+    assert doubtful + 1e-6 < found < 0.9 - 1e-6
 
 
 def test_a_few_lucky_rows_promise_nothing():

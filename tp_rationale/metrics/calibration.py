@@ -15,6 +15,8 @@ REVIEW_EVERYTHING = 1.01
 """A threshold that no probability reaches."""
 REVIEW_ALLOWANCE = 1.0
 """How many standard errors the accuracy on dev must stand above the accuracy asked for."""
+REVIEW_CLEARANCE = 1e-4
+"""How far the threshold lies below the lowest confidence that passes, where there is room."""
 
 
 def fit_temperature(logits: np.ndarray, targets: np.ndarray) -> float:
@@ -47,7 +49,11 @@ def review_threshold(probabilities: np.ndarray, targets: np.ndarray, accuracy: f
     enough = np.flatnonzero(lowest >= accuracy)
     if not len(enough):
         return REVIEW_EVERYTHING
-    return 0.0 if kept[enough[-1]] == len(targets) else float(thresholds[enough[-1]])
+    if kept[enough[-1]] == len(targets):
+        return 0.0
+    # Texts with equal rationales tie at the threshold, where the last digits would decide their fate.
+    last, following = map(float, thresholds[enough[-1] : enough[-1] + 2])
+    return max(last - REVIEW_CLEARANCE, (last + following) / 2)
 
 
 def calibration_error(probabilities: np.ndarray, targets: np.ndarray, bins: int = 10) -> float:
