@@ -75,6 +75,19 @@ def test_a_phrase_counts_once_a_text_whatever_its_case():
     assert common_phrases(explanations) == {"positive": [("good", 2), ("head", 1)]}
 
 
+def test_a_phrase_drops_its_punctuation_and_a_sentence_counts_as_triples():
+    spans = (", thick lacing left.", "It has thick lacing left on the glass", ";")
+    found = common_phrases([explained(span, span) for span in spans])["positive"]
+    assert found[0] == ("thick lacing left", 2)
+    assert (";", 1) in found
+
+
+def test_a_chart_leaves_out_the_phases_that_lack_its_numbers():
+    history = [{"phase": "classifier", "loss": 0.5}, {"phase": "game", "loss": 0.4, "mean_words": 8.0}]
+    size, loss = ([name for _, name in chart.x_ticks] for chart in charts.training_charts(history))
+    assert (size, loss) == (["game"], ["classifier", "game"])
+
+
 def test_curves_span_their_axes_and_leave_out_what_is_not_a_number(report):
     accuracy = charts.training_charts(HISTORY)[0]
     assert [y for _, y in accuracy.lines["rationale"][0]] == [charts.BOTTOM, charts.TOP]

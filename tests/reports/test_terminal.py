@@ -71,5 +71,5 @@ def test_scores_name_their_source_and_end_in_the_verdict():
 def test_many_classes_are_cut_to_the_weakest_and_ratings_show_errors():
     assert "The 20 weakest of 30 classes" in printed(score(observed(classes=30), thorough=False))
     output = printed(score(observed(classes=0)))
-    assert re.search(r"Squared error from the rationale +0.0000", output)
+    assert re.search(r"Squared error from the rationale +0\b", output)
     assert "Accuracy" not in output

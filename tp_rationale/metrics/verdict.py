@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tp_rationale.metrics.digits import significant
+
 VERDICTS = ("sound", "inconclusive", "doubtful", "degenerate")
 """From best to worst. The audit's verdict is the worst that a rule gives."""
 FEWEST_TEXTS = 30
@@ -39,7 +41,7 @@ class Evidence:
 
     def __getitem__(self, name: str) -> str:
         mean = self.merits[name].mean()
-        return f"a squared error of {abs(mean):.3g}" if self.regression else f"{mean:.1%}"
+        return f"a squared error of {significant(abs(mean))}" if self.regression else f"{mean:.1%}"
 
     def _excess(self, name: str, share: float, low: str, high: str) -> np.ndarray:
         return self.merits[name] - (1 - share) * self.merits[low] - share * self.merits[high]

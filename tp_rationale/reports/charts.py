@@ -36,13 +36,23 @@ class Chart:
 
 
 def training_charts(history: Sequence[Mapping[str, Any]]) -> list[Chart]:
-    """Chart the history's rows in their order, phase after phase."""
+    """Chart the history's rows in their order. Each chart shows the phases that measure its numbers."""
+    charts = []
+    for title, unit, names in _PANELS:
+        if rows := [row for row in history if any(_finite(row.get(key)) for key in names)]:
+            charts.append(_training_chart(title, unit, names, rows))
+    return charts
+
+
+def _training_chart(
+    title: str, unit: str, names: Mapping[str, str], history: Sequence[Mapping[str, Any]]
+) -> Chart:
     phases = [
         (name, list(rows)) for name, rows in groupby(range(len(history)), lambda i: history[i]["phase"])
     ]
     # A short phase gets more than its share of the width, so that its name fits.
     widths = [max(len(rows), len(history) / 4) for _, rows in phases]
-    edges = [sum(widths[:index]) / sum(widths) for index in range(len(phases) + 1)] if phases else []
+    edges = [sum(widths[:index]) / sum(widths) for index in range(len(phases) + 1)]
     places = {
         row: start + (end - start) * (order + 0.5) / len(rows)
         for (_, rows), start, end in zip(phases, edges, edges[1:], strict=False)
@@ -56,13 +66,8 @@ def training_charts(history: Sequence[Mapping[str, Any]]) -> list[Chart]:
         ]
         return [run for run in found if run]
 
-    charts = []
-    for title, unit, names in _PANELS:
-        if lines := {name: runs(key) for key, name in names.items() if runs(key)}:
-            charts.append(
-                _chart(title, "Checks in each phase of training", lines, unit, x_ticks, edges[1:-1])
-            )
-    return charts
+    lines = {name: runs(key) for key, name in names.items() if runs(key)}
+    return _chart(title, "Checks in each phase of training", lines, unit, x_ticks, edges[1:-1])
 
 
 def coverage_chart(curve: Sequence[Mapping[str, float]]) -> Chart:
@@ -96,7 +101,7 @@ def _chart(
         title,
         x_title,
         {name: [[(across(x), up(y)) for x, y in run] for run in runs] for name, runs in lines.items()},
-        [(up(tick), f"{tick * 100 if unit == '%' else tick:.4g}{unit}") for tick in ticks],
+        [(up(tick), f"{tick * 100 if unit == '%' else tick:.6g}{unit}") for tick in ticks],
         [(across(x), name) for x, name in x_ticks],
         [across(x) for x in dividers],
     )

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tp_rationale.inference.results import Explanation
+from tp_rationale.metrics.digits import significant
 
 MOST_EXAMPLES = 1000
 MOST_CHARACTERS = 3_000_000
 PHRASES_A_CLASS = 8
 LONGEST_PHRASE = 80
+LONGEST_WHOLE_SPAN = 5
+_EDGES = " .,;:"
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ def chosen_cases(explanations: Sequence[Explanation], truths: Sequence[str | flo
 
 
 def common_phrases(explanations: Sequence[Explanation]) -> dict[str, list[tuple[str, int]]]:
-    """Return for each predicted class its commonest spans, with the number of texts that have each.
+    """Return for each predicted class its commonest phrases, with the number of texts that have each.
 
     Ratings are split at their mean into two groups.
     """
@@ -58,14 +61,23 @@ def common_phrases(explanations: Sequence[Explanation]) -> dict[str, list[tuple[
     for each in explanations:
         group = each.label
         if each.value is not None:
-            group = f"Rated {'below' if each.value < mean else 'at least'} {mean:.3g}"
+            group = f"Rated {'below' if each.value < mean else 'at least'} {significant(mean)}"
         if group is not None and each.spans:
-            phrases = dict.fromkeys(" ".join(span.text.lower().split()) for span in each.spans)
+            phrases = dict.fromkeys(phrase for span in each.spans for phrase in _phrases(span.text))
             counts[group].update(phrases.keys())
     return {
         group: [(_shortened(phrase), count) for phrase, count in counts[group].most_common(PHRASES_A_CLASS)]
         for group in sorted(counts)
     }
+
+
+def _phrases(span: str) -> list[str]:
+    """Return a span without the punctuation at its ends. A long one never recurs, so give its word triples."""
+    words = (span.lower().strip(_EDGES) or span).split()
+    if len(words) <= LONGEST_WHOLE_SPAN:
+        return [" ".join(words)]
+    triples = [" ".join(words[start : start + 3]) for start in range(len(words) - 2)]
+    return [triple.strip(_EDGES) or triple for triple in triples]
 
 
 def _shortened(phrase: str) -> str:

@@ -32,6 +32,7 @@ def render_report(
         audit_table=tables.audit_table(scores),
         main_table=tables.main_table(scores),
         baseline_table=tables.baseline_table(scores),
+        linear="linear" in scores.get("baselines", {}),
         class_table=tables.class_table(scores),
         confusion=confusion,
         confusions_table=tables.confusions_table(scores, MOST_CONFUSIONS) if many_classes else None,

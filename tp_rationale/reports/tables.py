@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from tp_rationale.metrics.digits import significant
+
 Scores = dict[str, Any]
 MISSING = "–"
 
@@ -82,7 +84,7 @@ def figure(key: str, value: float | None) -> str:
     if key == "examples":
         return f"{value:,}"
     if key.endswith("mse"):
-        return f"{value:.4f}" if value < 10 else f"{value:,.1f}"
+        return significant(value)
     if key in ("correlation", "sufficiency", "comprehensiveness"):
         return f"{value:.3f}"
     return f"{value:.1f}" if key.startswith("mean_") else f"{value:.1%}"
