@@ -10,7 +10,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from tp_rationale.data.cells import as_text
+from tp_rationale.data.formats.memory import as_list
 from tp_rationale.data.labels import label_key
+from tp_rationale.errors import UsageError
 from tp_rationale.inference.results import Explanations
 from tp_rationale.model import Model
 from tp_rationale.pipeline import train
@@ -42,7 +45,11 @@ class RationaleClassifier(ClassifierMixin, BaseEstimator):
             key: value for key, value in self.get_params().items() if value is not None and key != "settings"
         }
         settings: dict[str, Any] = {"test_fraction": 1e-9} | own | (self.settings or {})
-        texts, y = texts_from_memory(X, settings.pop("text_column", None)), np.ravel(y)
+        if settings.get("task") == "regression":
+            raise UsageError("RationaleClassifier predicts classes. For ratings, use tp_rationale.train.")
+        texts, y = texts_from_memory(X, settings.pop("text_column", None)), as_list(y, "labels")
+        if missing := sum(not as_text(label).strip() for label in y):
+            raise UsageError(f"Every row needs a label, but {missing:,} have none. Drop those rows.")
         self.classes_ = np.unique(y)
         self.model_ = train(texts, y, out=self._temporary_folder(), progress=False, **settings)
         return self
@@ -56,7 +63,7 @@ class RationaleClassifier(ClassifierMixin, BaseEstimator):
         """Return `[texts, classes]` in the order of `classes_`. A text with no words gets equal shares."""
         explanations = self.explain(X)
         names = {label_key(label): label for label in self.model_.labels}
-        columns = [names.get(label_key(str(name)), "") for name in self.classes_]
+        columns = [names.get(label_key(as_text(name)), "") for name in self.classes_]
         rows = [[each.probabilities.get(name, 0.0) for name in columns] for each in explanations]
         found = np.reshape(rows, (-1, len(columns))) + 1e-12
         return found / found.sum(axis=1, keepdims=True)

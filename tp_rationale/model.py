@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -167,6 +167,12 @@ class Model:
         from tp_rationale.store.players import load_team
 
         return load_team(self._whole_folder(), self.config, self._task.outputs)
+
+    @functools.cached_property
+    def _read_selected(self) -> Callable[..., Any]:
+        from tp_rationale.evaluation.what_if import trace_predictor
+
+        return trace_predictor(self._players[0])
 
 
 def load(path: str | Path | None = None) -> Model:

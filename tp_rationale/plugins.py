@@ -11,23 +11,54 @@ Part = TypeVar("Part")
 _PLUGINS: dict[str, dict[str, Any]] = {"reward": {}, "generator": {}}
 
 
-def _register(kind: str, name: str, part: Callable[..., Any]) -> None:
+def _require_callable(kind: str, name: str, part: Callable[..., Any]) -> None:
     if not isinstance(name, str) or not callable(part):
         raise UsageError(
             f"register_{kind} takes a name and then a function or a class, "
             f"got {type(name).__name__} and {type(part).__name__}."
         )
-    _PLUGINS[kind][name] = part
 
 
 def register_reward(name: str, reward: Callable[..., Any]) -> None:
     """Make `reward(outcome, config)` available as the setting `reward: <name>`."""
-    _register("reward", name, reward)
+    _require_callable("reward", name, reward)
+
+    def checked(outcome: Any, config: Any) -> Any:
+        earned = reward(outcome, config)
+        shape = getattr(earned, "shape", None)
+        if shape is None or getattr(shape, "rank", None) not in (2, None):  # it would broadcast unnoticed
+            found = type(earned).__name__ if shape is None else f"the shape {shape}"
+            raise UsageError(
+                f"The reward {name!r} must return a tensor [masks, texts], got {found}. "
+                "Reduce over the last axis alone: see docs/extending.md."
+            )
+        return earned
+
+    _PLUGINS["reward"][name] = checked
 
 
 def register_generator(name: str, factory: Callable[..., Any]) -> None:
     """Make `factory(config, encoder, outputs, random)` available as the setting `generator: <name>`."""
-    _register("generator", name, factory)
+    _require_callable("generator", name, factory)
+
+    def checked(*arguments: Any) -> Any:
+        import keras
+
+        generator = factory(*arguments)
+        if not isinstance(generator, keras.Model):
+            raise UsageError(
+                f"The generator {name!r} must be a keras.Model, got {type(generator).__name__}. "
+                "See docs/extending.md."
+            )
+        for layer in generator.layers:  # weights made on the first call would never be trained or saved
+            if not layer.built:
+                raise UsageError(
+                    f"The generator {name!r} has an unbuilt {type(layer).__name__} layer. "
+                    "Call the layer's `build` in `__init__`: see docs/extending.md."
+                )
+        return generator
+
+    _PLUGINS["generator"][name] = checked
 
 
 def registered(kind: str, name: str, built_in: Mapping[str, Part]) -> Part:

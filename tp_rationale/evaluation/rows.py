@@ -51,6 +51,8 @@ def rows_to_score(
         return ScoredRows(
             test, [], Path(data).name if isinstance(data, str | Path) else "rows in memory", notices
         )
+    if labels is not None:
+        raise UsageError("There are labels but no texts. Give the texts first: evaluate(texts, labels).")
     if any(value is not None for value in given.values()):
         raise UsageError(
             "Columns and other reading settings describe a file. Give the file to score as well."

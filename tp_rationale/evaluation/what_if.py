@@ -2,19 +2,23 @@
 
 import dataclasses
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
+import tensorflow as tf
 
 from tp_rationale.errors import UsageError
 from tp_rationale.evaluation.spans import mask_of
-from tp_rationale.inference.reader import Reader
+from tp_rationale.inference.reader import Reader, loose_signature
 from tp_rationale.inference.results import Explanation, Span
 from tp_rationale.model import DECIMALS, Model
+from tp_rationale.players.team import Team
+from tp_rationale.players.words import Words, keep
 from tp_rationale.text.corpus import tokenize_corpus
 
 
-def _offsets(text: str, span: str | Span | tuple[int, int]) -> tuple[int, int]:
+def _offsets(text: str, span: Any) -> tuple[int, int]:
     if isinstance(span, str):
         if text.count(span) != 1:
             raise UsageError(
@@ -63,9 +67,23 @@ def answered(
     )
 
 
+def trace_predictor(team: Team) -> Callable[[Words, np.ndarray], tf.Tensor]:
+    """Return the predictor on the words under a mask `[B, L]`, traced once for texts of any length."""
+    empty = tokenize_corpus([""], team.config.max_length, team.config.task == "relation")
+    example = Reader(team, empty.types).words(empty, np.arange(1))
+    return tf.function(
+        lambda words, mask: team.predictor(keep(words, mask, team.config.packing)),
+        input_signature=loose_signature((example, np.ones((1, 1), bool))),
+        autograph=False,
+    )
+
+
 def what_if(model: Model, text: str, spans: Sequence[str | Span | tuple[int, int]]) -> Explanation:
     """Return the prediction from the words under `spans` alone."""
-    chosen = [_offsets(text, span) for span in ([spans] if isinstance(spans, str | Span) else spans)]
+    if not isinstance(text, str):
+        raise UsageError(f"what_if takes one text, got {type(text).__name__}. Call it once for each text.")
+    several = isinstance(spans, Iterable) and not isinstance(spans, str)
+    chosen = [_offsets(text, span) for span in (spans if several else [spans])]
     own = model.explain([text])[0]
     if own.status != "ok":
         return own
@@ -73,7 +91,7 @@ def what_if(model: Model, text: str, spans: Sequence[str | Span | tuple[int, int
     mask = mask_of(corpus.offsets, chosen)
     if not mask.any():
         raise UsageError("The spans hold no word that the model reads. Choose at least one whole word.")
-    team = model._players[0]
-    outputs = Reader(team, corpus.types).predict(team.predictor, corpus, mask)
+    words = Reader(model._players[0], corpus.types).words(corpus, np.arange(1))
+    outputs = model._read_selected(words, mask[None]).numpy()
     answer = model._task.answers(outputs, model.metadata["calibration"]["temperature"])[0]
     return answered(model, own, as_spans(text, corpus.offsets, mask), answer)

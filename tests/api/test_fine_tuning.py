@@ -1,0 +1,45 @@
+"""A fine-tuned transformer that learns from a fine-tuned teacher. The game is left out: it is slow to trace."""
+
+import numpy as np
+import pytest
+from tiny import LEARNING
+
+import tp_rationale
+from tp_rationale.data.sample import beer_reviews
+from tp_rationale.players.transformer import read_transformer
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory, one_layer):
+    rows = beer_reviews(800)
+    no_game = {"pretraining_steps": 0, "game_steps": 0, "final_steps": 0, "anchor": 0.0}
+    return tp_rationale.train(
+        [row.text for row in rows],
+        [row.label for row in rows],
+        out=tmp_path_factory.mktemp("tuned"),
+        progress=False,
+        words=8,
+        variant="lei",
+        encoder="transformer",
+        generator_encoder="bilstm",
+        fine_tune=True,
+        transformer_rate_scale=0.1,
+        teacher="tuned",
+        teacher_weight=1.0,  # the classifier learns from the teacher's labels alone
+        **LEARNING | one_layer | no_game | {"teacher_steps": 120, "classifier_steps": 120},
+    )
+
+
+def test_the_teacher_learns_and_passes_it_on(model):
+    last = {row["phase"]: row["full_text_accuracy"] for row in model.history()}
+    assert min(last["teacher"], last["classifier"]) > 0.7
+
+
+def test_the_tuned_weights_are_stored_and_served(model, one_layer):
+    pretrained = read_transformer(one_layer["transformer"], 24)["weights.0.value.kernel"]
+    tuned = model._players[0].predictor.encoder.transformer.parts["0.value.kernel"].numpy()
+    assert np.abs(tuned - pretrained).max() > 1e-3
+    (served,) = model.explain("Huge tan head, thick lacing.")
+    assert model.what_if(served.text, served.spans).probabilities == pytest.approx(
+        served.probabilities, abs=1e-4
+    )

@@ -1,0 +1,64 @@
+"""Ratings, learnt through a frozen transformer and with a frozen teacher."""
+
+import random
+
+import numpy as np
+import pytest
+from tiny import LEARNING
+
+import tp_rationale
+
+RATINGS = {"terrible": 100.0, "dull": 120.0, "good": 160.0, "stunning": 180.0}
+FILLERS = ["head", "foam", "lacing", "amber", "body", "color", "tan", "white"]
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory, one_layer):
+    draw, cues = random.Random(0), list(RATINGS) * 150
+    texts = [" ".join(draw.sample([cue, *draw.sample(FILLERS, 4)], 5)) for cue in cues]
+    return tp_rationale.train(
+        texts,
+        [RATINGS[cue] for cue in cues],
+        out=tmp_path_factory.mktemp("ratings"),
+        progress=False,
+        task="regression",
+        words=2,
+        variant="minimax",
+        encoder="transformer",
+        fine_tune=False,
+        teacher="frozen",
+        teacher_weight=1.0,  # the players learn from the teacher's ratings alone
+        **LEARNING | one_layer | {"final_steps": 0},
+    )
+
+
+def test_ratings_come_back_in_their_own_units_with_their_cue(model):
+    rows = model.split("test")
+    found = model.explain([row.text for row in rows])
+    errors = np.array([each.value - row.value for each, row in zip(found, rows, strict=True)])
+    cued = [any(RATINGS.keys() & span.text.split() for span in each.spans) for each in found]
+    scores = model.evaluate(quick=True)
+    assert np.mean(cued) > 0.8
+    assert scores["mse"] == pytest.approx(np.mean(errors**2), rel=1e-3)
+    assert scores["mse"] < 0.3 * scores["constant_mse"] < scores["complement_mse"]
+    assert scores["constant_mse"] == pytest.approx(1000, rel=0.1)
+    assert "accuracy" not in scores
+    assert "squared error" in scores.report()
+
+
+def test_an_answer_has_a_value_in_place_of_a_label(model):
+    rated, empty = (each.to_dict() for each in model.explain(["good head", ""]))
+    assert model.labels == []
+    assert not rated.keys() & {"label", "probabilities"}
+    assert 130 < rated["value"] < 200
+    assert (empty["status"], empty["value"]) == ("empty", None)
+
+
+def test_what_if_gives_a_rating(model):
+    low, high = (model.what_if("terrible head , stunning foam", cue) for cue in ("terrible", "stunning"))
+    assert low.value + 30 < high.value
+
+
+def test_the_export_reads_past_the_transformers_window(model):
+    (found,) = model.explain("head foam amber tan " * 30 + "terrible")
+    assert found.spans[-1].text.endswith("terrible")
