@@ -1,0 +1,22 @@
+"""What does not need TensorFlow does not wait for it."""
+
+import pytest
+from program import run
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "said"),
+    [
+        ("--help", 0, "Train text classifiers that show their evidence"),
+        ("check rows.csv --format json", 0, '"rows": 40'),
+        ("train beer-singel", 2, "Error: 'beer-singel' is neither"),
+        ("explain text", 1, "Error: There is no model in saved_models/ yet. Train one first"),
+    ],
+)
+def test_tensorflow_is_not_loaded(arguments, status, said, tmp_path):
+    rows = "".join(f"a few words about beer {number},{'ab'[number % 2]}\n" for number in range(40))
+    (tmp_path / "rows.csv").write_text("text,label\n" + rows)
+    result = run(*arguments.split(), folder=tmp_path, python=["-X", "importtime"])
+    assert result.exit_code == status and said in (result.stderr if status else result.stdout)
+    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in result.stderr.splitlines()}
+    assert "click" in imported and not imported & {"tensorflow", "keras", "tensorflow_probability"}

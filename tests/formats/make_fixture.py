@@ -1,0 +1,81 @@
+"""Makes the fixture of the current model format: `python tests/formats/make_fixture.py`.
+
+Run it when a format version is raised, and keep the older folders. It writes, in `<version>/`:
+
+config.yaml        every setting of a tiny training on the synthetic sample
+model.tar.gz       the model that it gave
+checkpoint.tar.gz  the same training's unfinished run, part of the way through its last phase
+recorded.json      the model's answers, and where the checkpoint stands
+"""
+
+import json
+import sys
+import tarfile
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import yaml
+
+from tp_rationale import Listener
+from tp_rationale.data.sample import beer_sample
+from tp_rationale.pipeline import train_on
+from tp_rationale.presets import load_config
+from tp_rationale.runtime import load_tensorflow
+from tp_rationale.store.metadata import FORMAT_VERSION
+
+SETTINGS = {
+    "name": "fixture",
+    "vectors": "corpus",
+    "corpus_size": 16,
+    "units": 8,
+    "dropout": 0.1,
+    "classifier_rate": 0.02,
+    "classifier_steps": 200,
+    "pretraining_steps": 60,
+    "game_steps": 30,
+    "final_steps": 6,
+}
+STORED_STEP = 3
+AWKWARD = ["", "🍺 Café: didn't pour\u00a0a THICK head, zymurgically murky!", "no head"]
+
+
+def pack(folder: Path, archive: Path) -> None:
+    """Store a folder's files with no owner and no time."""
+    with tarfile.open(archive, "w:gz") as file:
+        for path in sorted(folder.rglob("*")):
+            if path.is_file() and path.name != "lock":
+                member = tarfile.TarInfo(path.relative_to(folder).as_posix())
+                member.size = path.stat().st_size
+                with path.open("rb") as content:
+                    file.addfile(member, content)
+
+
+def make(folder: Path, base: Path) -> None:
+    load_tensorflow()
+    from tp_rationale.training import loop
+
+    class Snapshot(Listener):
+        def advanced(self, phase: str, step: int, steps: int) -> None:
+            if phase == "final":
+                loop.CHECKPOINT_SECONDS = -1.0
+                if step == STORED_STEP + 1:  # a step is announced before it is stored
+                    (run,) = base.glob("unfinished/*")
+                    pack(run, folder / "checkpoint.tar.gz")
+
+    config = load_config("beer-single", SETTINGS)
+    sample = beer_sample(config)
+    dataset = replace(sample, train=sample.train[:500], dev=sample.dev[:80], test=sample.test[:40])
+    folder.mkdir(exist_ok=True)
+    model = train_on(config, dataset, base, Snapshot())
+    pack(model.path, folder / "model.tar.gz")
+    (folder / "config.yaml").write_text(yaml.safe_dump(model.metadata["config"], sort_keys=False), "utf-8")
+    answers = model.explain([row.text for row in dataset.test[:10]] + AWKWARD)
+    recorded = {"checkpoint": ["final", STORED_STEP], "answers": [each.to_dict() for each in answers]}
+    (folder / "recorded.json").write_text(json.dumps(recorded, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        make(Path(__file__).parent / str(FORMAT_VERSION), Path(scratch))
+    print(f"Wrote the fixture of format {FORMAT_VERSION}.", file=sys.stderr)
