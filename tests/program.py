@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -104,6 +105,7 @@ def once(tmp_path_factory, name, fill):
     folder = (home.parent if "PYTEST_XDIST_WORKER" in os.environ else home) / name
     with filelock.FileLock(folder.with_suffix(".lock")):
         if not folder.with_suffix(".done").exists():
+            shutil.rmtree(folder, ignore_errors=True)  # left by an attempt that failed
             folder.mkdir()
             fill(folder)
             folder.with_suffix(".done").touch()

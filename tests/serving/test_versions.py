@@ -24,13 +24,6 @@ def base(exports, tmp_path):
     return shutil.copytree(exports["introspective-minimax"], tmp_path / "base/1").parent
 
 
-@pytest.fixture
-def reviews(tmp_path):
-    rows = [{"text": row.text, "label": row.label} for row in beer_reviews(200, seed=2)]
-    (path := tmp_path / "reviews.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    return path
-
-
 def served(base):
     return [int(path.name) for path in folders.versions(base)]
 
@@ -104,24 +97,23 @@ def test_an_equal_candidate_passes_and_can_be_rolled_back(base):
     assert served(base) == [1, 3]  # a server or a log never sees one number twice
 
 
-def test_a_worse_candidate_is_kept_back_unless_forced(exports, base, reviews):
+def test_a_worse_candidate_is_kept_back_unless_forced(exports, base, tmp_path):
     candidate = shutil.copytree(exports["lei"], base / "candidates/1")
-    result = invoke("promote", base, "--data", reviews, "--format", "json")
+    texts = [row.text for row in beer_reviews(200, seed=2)]
+    old, new = ([each.label for each in tp_rationale.load(path).explain(texts)] for path in (base, candidate))
+    rows = [{"text": text, "label": label} for text, label in zip(texts, old, strict=True)]
+    (tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    result = invoke("promote", base, "--data", tmp_path / "rows.jsonl", "--format", "json")
     assert result.exit_code == 1 and "Not promoted: it scores worse" in result.stderr
     assert served(base) == [1]
 
-    found, rows = json.loads(result.stdout), beer_reviews(200, seed=2)
-    assert (found["added_classes"], found["removed_classes"]) == (["très bon"], [])
-    labels = {}
-    for side, path in (("served", base), ("candidate", candidate)):
-        labels[side] = [each.label for each in tp_rationale.load(path).explain([row.text for row in rows])]
-        assert (
-            found[side]["accuracy"] == sum(map(str.__eq__, labels[side], (row.label for row in rows))) / 200
-        )
-    changes = list(zip(*labels.values(), strict=True))
-    assert found["changed_labels"] == sum(old != new for old, new in changes)
+    found = json.loads(result.stdout)
+    changes = [pair for pair in zip(old, new, strict=True) if pair[0] != pair[1]]
+    assert found["changed_labels"] == len(changes)
+    assert (found["served"]["accuracy"], found["gain"]) == pytest.approx((1, -len(changes) / 200))
     commonest = found["commonest_changes"][0]
     assert commonest["rows"] == changes.count((commonest["from"], commonest["to"]))
+    assert (found["added_classes"], found["removed_classes"]) == (["très bon"], [])
 
     assert invoke("promote", base, "--force").exit_code == 0
     assert served(base) == [1, 2]
