@@ -17,8 +17,14 @@ class Measured(NamedTuple):
     """A finished process."""
 
     seconds: float
+    cpu_seconds: float
     gigabytes: float
     output: str
+
+    @property
+    def costs(self) -> Figures:
+        """Wall time, processor time and peak memory."""
+        return {"seconds": self.seconds, "cpu_seconds": self.cpu_seconds, "gigabytes": self.gigabytes}
 
 
 def python(*arguments: object) -> Measured:
@@ -34,7 +40,8 @@ def python(*arguments: object) -> Measured:
         errors.seek(0)
         if process.returncode:
             raise SystemExit(f"{' '.join(command)} failed:\n{errors.read()[-3000:]}")
-        return Measured(seconds, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6), output.read())
+        gigabytes = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+        return Measured(seconds, usage.ru_utime + usage.ru_stime, gigabytes, output.read())
 
 
 def call(module: str, function: str, *arguments: object) -> Figures:
@@ -42,4 +49,4 @@ def call(module: str, function: str, *arguments: object) -> Figures:
     code = f"import json, benchmarks.{module} as m; print(json.dumps(m.{function}(*{arguments!r})))"
     measured = python("-c", code)
     figures = json.loads(measured.output.splitlines()[-1])
-    return figures | {"seconds": measured.seconds, "gigabytes": measured.gigabytes}
+    return figures | measured.costs

@@ -40,12 +40,7 @@ class Suite:
         """The whole `train beer-single`, beside its classifier alone."""
         whole, classifier = self._trained, call("ours", "classifier_alone")
         ratio = whole.seconds / classifier["seconds"]
-        return {
-            "seconds": whole.seconds,
-            "gigabytes": whole.gigabytes,
-            "classifier": classifier,
-            "ratio": ratio,
-        }
+        return whole.costs | {"classifier": classifier, "ratio": ratio}
 
     def step(self) -> Figures:
         """Texts a second in the game, beside PyTorch."""
@@ -86,10 +81,7 @@ class Suite:
             file.write_text(lines * times)
             options = ("--input", file, "--format", "jsonl", "--output", self._scratch / "explained.jsonl")
             measured = python("cli.py", "explain", "--model", self._trained.output.strip(), *options)
-            figures[f"explain_{10_000 * times}"] = {
-                "seconds": measured.seconds,
-                "gigabytes": measured.gigabytes,
-            }
+            figures[f"explain_{10_000 * times}"] = measured.costs
         return figures
 
     def race(self) -> Figures:
@@ -115,7 +107,7 @@ class Suite:
     def _train_and_score(self, name: str, *arguments: object) -> Figures:
         trained = python("cli.py", "train", *arguments, "--out", self._scratch / name)
         scores = python("cli.py", "evaluate", "--model", self._scratch / name, "--format", "json").output
-        return {"seconds": trained.seconds, "gigabytes": trained.gigabytes, "scores": json.loads(scores)}
+        return trained.costs | {"scores": json.loads(scores)}
 
 
 NAMES = [name for name in vars(Suite) if not name.startswith("_")]

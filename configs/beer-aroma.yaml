@@ -4,6 +4,7 @@ dataset: beer-multi
 aspect: aroma
 fraction: 0.15
 pieces: 3
+headroom: 0  # precision and recall are compared at exact shares of the words
 
 evidence: aspects     # the other aspects' ratings tell this one's sentences from correlated ones
 sentence_weight: 0.9  # a word's logit leans towards its sentence's mean

@@ -4,5 +4,6 @@ dataset: beer-single
 words: 8
 pieces: 4
 
-complement_weight: 2.5  # these short texts repeat their verdict, so the third player needs a strong voice
+complement_weight: 2  # these short texts repeat their verdict, so the third player needs a strong voice
+distillation: 1       # their labels are noisy
 game_steps: 400

@@ -61,6 +61,7 @@ class Config(ClassifierSettings):
     fraction: float | None = Field(None, gt=0, le=1)
     pieces: float | None = Field(None, ge=1)
     max_words: int | None = Field(None, ge=1, le=100_000)
+    headroom: float = Field(0.025, ge=0, le=0.04)
     required_accuracy: float | None = Field(None, gt=0, le=1)
 
     generator: str = "recurrent"

@@ -37,8 +37,8 @@ def reproduce(
     """Train and score every arm of each TABLE, and write JSON, Markdown and a plot.
 
     TABLE is a YAML file of arms and seeds; a preset, for three seeds of it; or one of single-aspect,
-    relations, appearance-10, appearance-20, pretraining, aroma, palate, recipes, ablation.
-    Finished runs are not repeated.
+    relations, appearance-10, appearance-20, pretraining, aroma, palate, recipes, ablation,
+    ablation-aspects. Finished runs are not repeated.
     """
     from tp_rationale.experiments import views
     from tp_rationale.experiments.plan import load_plan, table_names

@@ -8,6 +8,8 @@ import pydantic
 from tp_rationale.errors import UsageError
 from tp_rationale.presets import preset_folder, preset_names, read_yaml, suggest
 
+FULL_TEXT = "all"
+
 
 class Plan(pydantic.BaseModel):
     """Each arm is `settings` plus its own, trained on `source` with each seed."""
@@ -50,6 +52,8 @@ def load_plan(table: str | Path) -> Plan:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"]))
         raise UsageError(f"{path}, at {place}: {fault['msg']}. docs/reproduce.md shows the form.") from None
+    if FULL_TEXT in plan.arms:
+        raise UsageError(f"In a table, {FULL_TEXT!r} stands for the full text. Give that arm another name.")
     if plan.reference is not None and plan.reference not in plan.arms:
         raise UsageError(
             f"The reference must be one of the arms ({', '.join(plan.arms)}), got {plan.reference!r}."

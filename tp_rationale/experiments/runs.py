@@ -73,8 +73,9 @@ def _plugin_code(config: Config) -> list[str]:
 
 
 def _stated(config: Config) -> dict[str, Any]:
-    """Return the settings that were given. Naming the default variant or recipe changes nothing."""
-    return config.model_dump(exclude_unset=True) | config.model_dump(include={"variant", "recipe", "quality"})
+    """Return the settings that were given. Naming the default variant, or moving a file, changes nothing."""
+    given = config.model_dump(exclude_unset=True, exclude={"train_file", "dev_file", "test_file"})
+    return given | config.model_dump(include={"variant", "recipe", "quality"})
 
 
 def _finished(path: Path) -> Result | None:

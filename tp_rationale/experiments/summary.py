@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 import scipy.stats
 
-from tp_rationale.experiments.plan import Plan
+from tp_rationale.experiments.plan import FULL_TEXT, Plan
 from tp_rationale.experiments.runs import Result
 
 Summary = dict[str, Any]
-FULL_TEXT = "all"
 _USUAL = (
     "accuracy",
     "mse",

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import keras
 import numpy as np
@@ -34,7 +35,7 @@ def loose_signature(arguments: tuple) -> tuple:
     def spec(value: np.ndarray | tf.Tensor) -> tf.TensorSpec:
         return tf.TensorSpec([None] * len(value.shape), tf.as_dtype(value.dtype))
 
-    def pin(value: object) -> object:
+    def pin(value: Any) -> Any:
         if isinstance(value, Words):
             return Words(*map(spec, value))._replace(
                 vectors=tf.TensorSpec([None, value.vectors.shape[1]]),

@@ -80,10 +80,15 @@ def apply_rule(
     return mask.numpy(), int(pieces)
 
 
-def calibrate(scores: np.ndarray, lengths: np.ndarray, budget: Budget) -> Rule:
-    """Return the rule that spends the most of the budget on these texts without going over."""
+def calibrate(scores: np.ndarray, lengths: np.ndarray, budget: Budget, headroom: float = 0.0) -> Rule:
+    """Return the rule that spends the most of the budget on these texts without going over.
+
+    The share `headroom` of the words is left unspent, since other texts will need a little more or less.
+    """
     rows = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
     allowed = budget.words * len(lengths) if budget.words else (budget.fraction or 1.0) * len(scores)
+    if allowed < len(scores):  # a budget that covers every word cannot be exceeded
+        allowed *= 1 - headroom
     ladder = np.unique(scores)[::-1].astype(np.float64)
     # Halfway between two scores, a threshold survives the last digits of other hardware.
     ladder = np.concatenate([ladder[:1] + 1, (ladder[1:] + ladder[:-1]) / 2, ladder[-1:] - 1000])

@@ -16,7 +16,7 @@ def _budget(config: Config, length: float, classes: int) -> dict[str, Any]:
     if not words:
         words = max(min(1.3 * length**0.5 * (1.7 if classes > 10 else 1), 0.58 * length), 1)
         found["words"] = words = min(round(words, 1), config.max_words or math.inf)
-    return found | {"pieces": max(math.ceil(words / (2 if length < 100 else 4)), 2)}
+    return found | {"pieces": max(round(words / (2 if length < 100 else 4)), 2)}
 
 
 def fill_defaults(config: Config, lengths: np.ndarray, truth: np.ndarray) -> Config:

@@ -24,7 +24,7 @@ def select_on_dev(run: Run) -> Selection:
     """Calibrate the current generator to the budget."""
     corpus = run.dev.corpus
     scores = run.reader.scores(corpus, run.dev.full_text)
-    rule = calibrate(scores, corpus.lengths, run.budget)
+    rule = calibrate(scores, corpus.lengths, run.budget, run.config.headroom)
     return Selection(rule, *apply_rule(scores, corpus.rows, rule, run.budget.max_words))
 
 

@@ -148,10 +148,8 @@ def find_evidence(run: Run, classifier: keras.Model) -> None:
     sample = corpus.take(rows)
     scores = run.checkpoints.stage(
         "evidence", lambda: {"scores": evidence.gradient_scores(run, classifier, sample)}
-    )
-    run.train.evidence = evidence.spread(
-        corpus, rows, evidence.evidence_mask(run, sample, scores["scores"], 0), -1
-    )
+    )["scores"]
+    run.train.evidence = evidence.spread(corpus, rows, evidence.evidence_mask(run, sample, scores, 0), -1)
 
 
 def pretrain(run: Run) -> None:

@@ -1,0 +1,72 @@
+"""How settings are layered, and which ones follow from the data."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tp_rationale.config import Config
+from tp_rationale.errors import UsageError
+from tp_rationale.presets import load_config, preset_names
+from tp_rationale.training.defaults import fill_defaults
+
+
+def decided(counts, length, **given):
+    truth = np.eye(len(counts), dtype=np.float32).repeat(counts, axis=0)
+    return fill_defaults(load_config(None, given), np.full(len(truth), length), truth)
+
+
+def test_every_setting_is_in_the_manual():
+    docs = Path(__file__).parents[2] / "docs"
+    manual = (docs / "settings.md").read_text("utf-8") + (docs / "data.md").read_text("utf-8")
+    assert [name for name in Config.model_fields if f"`{name}`" not in manual] == []
+
+
+@pytest.mark.parametrize("preset", preset_names())
+def test_best_changes_a_preset_and_the_user_has_the_last_word(preset):
+    fast, best = load_config(preset, {}), load_config(preset, {"quality": "best"})
+    assert best.model_dump(exclude={"quality"}) != fast.model_dump(exclude={"quality"})
+    assert load_config(preset, {"quality": "best", "game_steps": 7}).game_steps == 7
+
+
+def test_a_recipe_overrides_the_preset():
+    config = load_config("beer-single", {"recipe": "paper"})
+    assert (config.masks, config.complement_weight, config.game_steps, config.words) == (1, 1, 40_000, 8)
+
+
+def test_one_form_of_the_budget_replaces_the_other():
+    config = load_config("beer-single", {"fraction": 0.3})
+    assert (config.words, config.fraction) == (None, 0.3)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"game_step": 3}, "Did you mean game_steps"),
+        ({"fraction": "20"}, "fraction cannot be '20'"),
+        ({"words": 8, "max_words": 4}, "max_words must be at least words"),
+    ],
+)
+def test_a_wrong_setting_is_named(settings, message):
+    with pytest.raises(UsageError, match=message):
+        load_config(None, settings)
+
+
+def test_short_texts_and_many_classes_get_a_larger_share_of_words():
+    assert decided([500, 500], 400).words == 26
+    assert decided([500, 500], 16).words == 5.2
+    assert decided([50] * 20, 16).words == 8.8
+    assert decided([500, 500], 1).words == 1
+    assert decided([500, 500], 400, max_words=10).words == 10
+
+
+def test_only_skewed_classes_are_weighted():
+    assert decided([600, 400], 20).class_weighting == 0
+    assert decided([900, 100], 20).class_weighting == 0.5
+    assert decided([900, 100], 20, class_weighting=0).class_weighting == 0
+
+
+def test_steps_grow_with_the_rows_up_to_a_bound():
+    small, usual, large, huge = (decided([rows // 2] * 2, 30) for rows in (300, 20_000, 300_000, 600_000))
+    assert 200 == small.classifier_steps < usual.classifier_steps < large.classifier_steps
+    assert huge.classifier_steps == large.classifier_steps
