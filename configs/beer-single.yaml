@@ -7,3 +7,12 @@ pieces: 4
 complement_weight: 2  # these short texts repeat their verdict, so the third player needs a strong voice
 distillation: 1       # their labels are noisy
 game_steps: 400
+
+best:
+  units: 128
+  pretrained_size: 384
+  dropout: 0.35
+  classifier_steps: 1300
+  pretraining_steps: 200
+  game_steps: 500
+  final_steps: 200

@@ -18,7 +18,8 @@ from tp_rationale.players.generator import GENERATORS
 from tp_rationale.players.team import Team, copy_weights, get_weights
 from tp_rationale.players.transformer import read_transformer
 from tp_rationale.plugins import registered
-from tp_rationale.text.vectors import build_vectors
+from tp_rationale.text.hub import ENGLISH
+from tp_rationale.text.vectors import build_vectors, is_english
 from tp_rationale.training import dev, evidence
 from tp_rationale.training.aspects import FindingAspects, prepare_ratings
 from tp_rationale.training.checkpoints import Checkpoints, digest
@@ -77,8 +78,14 @@ def start_run(
             train.corpus, config.vectors, config.pretrained_size, config.corpus_size, listener.notice
         ),
     )
-    transformer = {}
-    if config.uses_transformer or config.teacher in ("frozen", "tuned"):
+    transformer: Arrays = {}
+    if config.uses_transformer or config.teacher != "none":
+        counts = np.bincount(train.corpus.ids, minlength=len(train.corpus.types))
+        if config.transformer == ENGLISH and not is_english(train.corpus, counts):
+            listener.notice(
+                "The texts do not look English, and the default transformer knows no other language. "
+                "Set transformer to a BERT model for theirs, or train without one."
+            )
         transformer = checkpoints.stage(
             "transformer", lambda: read_transformer(config.transformer, config.transformer_window)
         )

@@ -51,12 +51,13 @@ words: 8.0
 fraction: null
 pieces: 4.0
 max_words: null
+headroom: 0.025
 required_accuracy: null
 generator: recurrent
 sentence_weight: 0.0
 packing: true
 warm_start: true
-distillation: 0.8
+distillation: 1.0
 pretraining_steps: 60
 game_steps: 30
 final_steps: 6
@@ -66,7 +67,7 @@ reward: probability
 masks: 2
 baseline: other-masks
 exploration: 0.05
-complement_weight: 2.5
+complement_weight: 2.0
 margin: 1.0
 penalty: adaptive
 word_penalty: 1.0
