@@ -48,7 +48,7 @@ class _Reached(Exception):
     pass
 
 
-def to_accuracy(wanted: float, out: str) -> Figures:
+def to_accuracy(wanted: float, out: str, settings: dict[str, Any]) -> Figures:
     """Train as a user does, and stop at the first check of the rationales that reaches `wanted`."""
 
     class Watch(Listener):
@@ -57,10 +57,11 @@ def to_accuracy(wanted: float, out: str) -> Figures:
                 raise _Reached(row)
 
     try:
-        scores = tp_rationale.train(PRESET, out=out, progress=Watch()).scores
+        scores = tp_rationale.train(PRESET, out=out, progress=Watch(), **settings).scores
     except _Reached as reached:
         scores = reached.args[0]
-    return {"reached": scores["accuracy"] >= wanted, "accuracy": scores["accuracy"]}
+    found = {key: scores[key] for key in ("accuracy", "complement_accuracy")}
+    return found | {"reached": scores["accuracy"] >= wanted}
 
 
 def time_steps(phase: "Phase", batches: list[np.ndarray]) -> float:

@@ -11,6 +11,8 @@ from tp_rationale.data.sample import beer_reviews
 from tp_rationale.presets import preset_names
 
 _WANTED, _GAME_STEPS = 0.85, 100
+_HURRIED = {"classifier_steps": 200, "classifier_rate": 0.008, "pretraining_steps": 50, "checks": 40}
+"""Settings for reaching 85% soon, at the cost of the final accuracy."""
 _TWEETS = "--text-column text --label-column sentiment --rationale-column selected_text --fraction 0.25"
 _NEWS = "--text-column Text --label-column Category"
 _TABLES = {
@@ -86,11 +88,13 @@ class Suite:
 
     def race(self) -> Figures:
         """From the start to 85% on dev, beside the authors' settings. Unless they get there, a lower bound."""
-        ours = call("ours", "to_accuracy", _WANTED, str(self._scratch / "race"))
         _ = self._our_step  # it stores PyTorch's material
         theirs = call("torch_paper", "to_accuracy", self._material, _WANTED, self._limit_seconds)
-        ratio = theirs["seconds"] / ours["seconds"] if ours["reached"] else None
-        return {"ours": ours, "pytorch": theirs, "ratio": ratio}
+        figures = {"pytorch": theirs}
+        for name, settings in (("default", {}), ("hurried", _HURRIED)):
+            ours = call("ours", "to_accuracy", _WANTED, str(self._scratch / name), settings)
+            figures[name] = ours | {"ratio": theirs["seconds"] / ours["seconds"] if ours["reached"] else None}
+        return figures
 
     def presets(self) -> Figures:
         """Time, memory and test scores of each preset."""
