@@ -4,6 +4,8 @@ A beer that tastes good is usually rated well for its palate too, so praise of t
 without being about it. What the other ratings do *not* foretell can only be read from the aspect's own words.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import tensorflow as tf
 from sklearn.linear_model import LogisticRegression
@@ -14,11 +16,13 @@ from tp_rationale.game.step import Report
 from tp_rationale.players.aspects import AspectTeacher
 from tp_rationale.players.words import Words
 from tp_rationale.text.corpus import Corpus
+from tp_rationale.training.checkpoints import Checkpoints
 from tp_rationale.training.events import Row
-from tp_rationale.training.loop import Phase, Run
+from tp_rationale.training.loop import Phase, Run, play
 
 _RATE = 3e-3
 _MOST_FOCUS = 5.0
+_ATTEMPTS, _LEARNT = 3, 0.9
 _PLAIN_WEIGHT = 0.5
 """The weight of the plain ratings in the teacher's loss, beside their residuals."""
 
@@ -52,8 +56,8 @@ class FindingAspects(Phase):
 
     shareable = True
 
-    def __init__(self, run: Run) -> None:
-        random = np.random.default_rng(run.config.seed)
+    def __init__(self, run: Run, attempt: int = 0) -> None:
+        random = np.random.default_rng([run.config.seed, attempt] if attempt else run.config.seed)
         with run.replicas.strategy.scope():
             self.teacher = AspectTeacher(run.reader.team.lexicon.size, run.train.ratings.shape[1], random)
         super().__init__(run, "aspects", run.config.aspect_steps, 2, _RATE, aspects=self.teacher)
@@ -83,6 +87,12 @@ class FindingAspects(Phase):
         )
         return {"merit": -float(np.concatenate([values for _, values in batches]).mean())}
 
+    def has_learnt(self) -> bool:
+        """Say whether its last check on dev was clearly better than giving every review the mean ratings."""
+        ratings = self.run.dev.ratings
+        constant = float(tf.reduce_mean(self._losses(np.zeros_like(ratings), ratings)))
+        return -self.run.history[-1]["merit"] < _LEARNT * constant
+
     def scores(self, corpus: Corpus) -> np.ndarray:
         """Return for each word the log-odds that its sentence is about the task's aspect."""
 
@@ -95,3 +105,25 @@ class FindingAspects(Phase):
             return odds - 0.5 * tf.reduce_max(tf.where(words.valid, odds, -1e9), axis=1, keepdims=True)
 
         return self.run.reader.per_word("odds", self.teacher, log_odds, corpus, corpus.lengths)
+
+
+def teach_aspects(run: Run) -> FindingAspects:
+    """Train the aspect teacher, from another start if it learns nothing.
+
+    Some starts give every sentence to "none of them", and from there no gradient leads back.
+    """
+    own, tried = run.checkpoints, run
+    for attempt in range(_ATTEMPTS):
+        if attempt:
+            run.listener.notice("The aspect teacher learnt nothing from its start. Trying another.")
+            folder, shared = (path and path / f"attempt-{attempt}" for path in (own.folder, own.shared))
+            tried = replace(run, checkpoints=Checkpoints(folder, own.writes, shared))
+        phase = FindingAspects(tried, attempt)
+        play(phase)
+        if phase.has_learnt():
+            return phase
+    run.listener.notice(
+        "Warning: The aspect teacher predicts the ratings hardly better than their means, so the rationales "
+        "may miss the aspect. Raise aspect_steps, or set evidence=gradient."
+    )
+    return phase

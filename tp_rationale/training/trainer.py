@@ -21,7 +21,7 @@ from tp_rationale.plugins import registered
 from tp_rationale.text.hub import ENGLISH
 from tp_rationale.text.vectors import build_vectors, is_english
 from tp_rationale.training import dev, evidence
-from tp_rationale.training.aspects import FindingAspects, prepare_ratings
+from tp_rationale.training.aspects import prepare_ratings, teach_aspects
 from tp_rationale.training.checkpoints import Checkpoints, digest
 from tp_rationale.training.events import Listener, Row
 from tp_rationale.training.loop import Run, play
@@ -144,8 +144,7 @@ def find_evidence(run: Run, classifier: keras.Model) -> None:
     """Fill in `run.train.evidence`."""
     corpus = run.train.corpus
     if run.config.evidence == "aspects":
-        phase = FindingAspects(run)
-        play(phase)
+        phase = teach_aspects(run)
         scores = run.checkpoints.stage("evidence", lambda: {"scores": phase.scores(corpus)})["scores"]
         run.train.evidence = evidence.evidence_mask(run, corpus, scores, _ASPECT_SOFTNESS).astype(np.float32)
         return
