@@ -173,31 +173,31 @@ class Transformer(keras.layers.Layer):
 
     def encode(self, inputs: tf.Tensor, valid: tf.Tensor, seed: tf.Tensor | None) -> tf.Tensor:
         """Run the layers on embedded pieces `[W, T, size]`, of which `valid [W, T]` are not padding."""
-        shape, heads = tf.shape(inputs), self.backbone.shape["heads"]
-        hidden = tf.where(valid, 0.0, -1e9)[:, None, None]
-        states = self._norm("first_norm", tf.reshape(inputs, [-1, self.size]))
+        real = tf.cast(tf.where(valid), tf.int32)  # the dense layers, which are most of the work, skip padding
+        states = self._norm("first_norm", tf.gather_nd(inputs, real))
         for layer in range(self.backbone.shape["layers"]):
-            query, key, value = (
-                tf.transpose(
-                    tf.reshape(
-                        self._dense(f"{layer}.{name}", states),
-                        [shape[0], shape[1], heads, self.size // heads],
-                    ),
-                    [0, 2, 1, 3],
-                )
-                for name in ("query", "key", "value")
-            )
-            attention = tf.nn.softmax(
-                tf.matmul(query, key, transpose_b=True) * (self.size / heads) ** -0.5 + hidden
-            )
-            mixed = tf.reshape(tf.transpose(tf.matmul(attention, value), [0, 2, 1, 3]), [-1, self.size])
+            mixed = self._attend(layer, states, real, valid)
             mixed = dropout(self._dense(f"{layer}.mix", mixed), _DROPOUT, fork(seed, 2 * layer))
             states = self._norm(f"{layer}.mix_norm", states + mixed)
             wide = self._dense(f"{layer}.widen", states)
             wide *= 0.5 + 0.5 * tf.math.erf(wide * 0.5**0.5)
             narrow = dropout(self._dense(f"{layer}.narrow", wide), _DROPOUT, fork(seed, 2 * layer + 1))
             states = self._norm(f"{layer}.narrow_norm", states + narrow)
-        return tf.reshape(states, shape)
+        return tf.scatter_nd(real, states, tf.shape(inputs))
+
+    def _attend(self, layer: int, states: tf.Tensor, real: tf.Tensor, valid: tf.Tensor) -> tf.Tensor:
+        """Mix `states [N, size]` within their windows. `real [N, 2]` holds their places in `valid`."""
+        heads = self.backbone.shape["heads"]
+        grid = [tf.shape(valid)[0], tf.shape(valid)[1], heads, self.size // heads]
+
+        def by_head(name: str) -> tf.Tensor:
+            values = tf.reshape(self._dense(f"{layer}.{name}", states), [-1, *grid[2:]])
+            return tf.transpose(tf.scatter_nd(real, values, grid), [0, 2, 1, 3])
+
+        likeness = tf.matmul(by_head("query"), by_head("key"), transpose_b=True) * grid[3] ** -0.5
+        attention = tf.nn.softmax(likeness + tf.where(valid, 0.0, -1e9)[:, None, None])
+        mixed = tf.transpose(tf.matmul(attention, by_head("value")), [0, 2, 1, 3])
+        return tf.reshape(tf.gather_nd(mixed, real), [-1, self.size])
 
     def _dense(self, name: str, values: tf.Tensor) -> tf.Tensor:
         return tf.nn.bias_add(
