@@ -1,5 +1,6 @@
 """Where caches live, and writing files so that a failure leaves nothing half-written."""
 
+import hashlib
 import os
 import shutil
 import uuid
@@ -20,6 +21,12 @@ def cache_folder() -> Path:
     if chosen := os.environ.get("TP_RATIONALE_CACHE"):
         return Path(chosen)
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tp_rationale"
+
+
+def file_hash(path: Path) -> str:
+    """Return a file's SHA-256, in hexadecimal."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Training and scoring the runs of a plan, skipping those that have been done."""
 
 import contextlib
-import hashlib
 import inspect
 import json
 import shutil
@@ -18,7 +17,7 @@ from tp_rationale.data.settings import DataSettings
 from tp_rationale.data.sources import load_dataset
 from tp_rationale.errors import UsageError
 from tp_rationale.experiments.plan import Plan
-from tp_rationale.files import atomic_file
+from tp_rationale.files import atomic_file, file_hash
 from tp_rationale.pipeline import train_on
 from tp_rationale.plugins import registered
 from tp_rationale.presets import load_config
@@ -42,22 +41,17 @@ def code_hash() -> str:
         if path.relative_to(package).parts[0] not in _PRESENTATION
     ]
     libraries = [version(name) for name in ("keras", "tensorflow-probability", "numpy", "scikit-learn")]
-    return digest([_file_hash(path) for path in ours] + libraries + [_tensorflow_version()])
+    return digest([file_hash(path) for path in ours] + libraries + [_tensorflow_version()])
 
 
 def _tensorflow_version() -> str:
     return "; ".join(version(name) for name in packages_distributions().get("tensorflow", []))
 
 
-def _file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _model_files(config: Config) -> list[str]:
     """Return hashes of the vector file or the model folders that a config names."""
     paths = [Path(config.vectors), Path(config.transformer)]
-    return [_file_hash(file) for path in paths for file in [path, *sorted(path.glob("*"))] if file.is_file()]
+    return [file_hash(file) for path in paths for file in [path, *sorted(path.glob("*"))] if file.is_file()]
 
 
 def _plugin_code(config: Config) -> list[str]:
@@ -66,7 +60,7 @@ def _plugin_code(config: Config) -> list[str]:
     for kind, name in (("reward", config.reward), ("generator", config.generator)):
         with contextlib.suppress(UsageError):  # not a plug-in
             try:
-                hashes.append(_file_hash(Path(inspect.getfile(registered(kind, name, {})))))
+                hashes.append(file_hash(Path(inspect.getfile(registered(kind, name, {})))))
             except (OSError, TypeError):  # code with no file cannot be known to be unchanged
                 hashes.append(uuid.uuid4().hex)
     return hashes

@@ -1,12 +1,11 @@
 """`assets.extra/model.json`, and the checksums in it that catch a damaged model."""
 
-import hashlib
 import json
 from pathlib import Path
 from typing import Any
 
 from tp_rationale.errors import RationaleError
-from tp_rationale.files import atomic_file
+from tp_rationale.files import atomic_file, file_hash
 from tp_rationale.store.folders import EXTRA
 
 FORMAT_VERSION = 1
@@ -17,15 +16,10 @@ _SHAPE = {"labels": list, "fingerprint": str, "synthetic": bool} | dict.fromkeys
 )
 
 
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def write_metadata(folder: Path, metadata: Metadata) -> None:
     """Write `model.json`, with a checksum of every file that is in the folder."""
     files = {
-        path.relative_to(folder).as_posix(): _checksum(path)
+        path.relative_to(folder).as_posix(): file_hash(path)
         for path in sorted(folder.rglob("*"))
         if path.is_file()
     }
@@ -59,6 +53,6 @@ def verify_files(folder: Path, metadata: Metadata, serving: bool) -> None:
         if name.startswith(EXTRA) == serving or name == "fingerprint.pb":
             continue
         path = folder / name
-        if not path.is_file() or _checksum(path) != expected:
+        if not path.is_file() or file_hash(path) != expected:
             state = "differs from the file that was saved" if path.exists() else "is missing"
             raise RationaleError(f"The model is damaged: {path} {state}. {REMEDY}")

@@ -1,6 +1,5 @@
 """From a dataset to arrays, and to a config with nothing left open."""
 
-import hashlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 
 from tp_rationale.config import Config
 from tp_rationale.data.examples import Dataset
+from tp_rationale.files import file_hash
 from tp_rationale.inference.task import Task
 from tp_rationale.text.corpus import tokenize_corpus
 from tp_rationale.training.defaults import fill_defaults
@@ -45,7 +45,5 @@ def prepare(config: Config, dataset: Dataset, notify: Callable[[str], None]) -> 
 
 def source_hashes(config: Config) -> dict[str, str]:
     """Return a hash of the vector file, if the config names one: it is data too."""
-    if not Path(config.vectors).is_file():
-        return {}
-    with Path(config.vectors).open("rb") as file:
-        return {"vector": hashlib.file_digest(file, "sha256").hexdigest()}
+    path = Path(config.vectors)
+    return {"vector": file_hash(path)} if path.is_file() else {}
