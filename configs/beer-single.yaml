@@ -9,10 +9,13 @@ distillation: 1       # their labels are noisy
 game_steps: 400
 
 best:
+  teacher: tuned
+  teacher_vote: 0.5
   units: 128
   pretrained_size: 384
-  dropout: 0.35
-  classifier_steps: 1300
+  dropout: 0.5
+  word_dropout: 0.15
+  classifier_steps: 2200
   pretraining_steps: 200
-  game_steps: 500
-  final_steps: 200
+  game_steps: 800
+  final_steps: 300

@@ -18,7 +18,8 @@ best:
   units: 64
   dropout: 0.1
   transformer_rate_scale: 0.06
-  classifier_steps: 675
-  game_steps: 150
-  final_steps: 225
+  classifier_steps: 1125
+  pretraining_steps: 400
+  game_steps: 240
+  final_steps: 340
   checks: 2

@@ -37,6 +37,7 @@ class ClassifierSettings(DataSettings):
     teacher: Literal["none", "frozen", "tuned"] = "none"
     teacher_weight: float = Field(0.7, ge=0, le=1)
     teacher_steps: int = Field(500, ge=1)
+    teacher_vote: float = Field(0.0, ge=0, le=1)
 
     batch_size: int = Field(64, ge=1, le=65_536)
     batch_words: int = Field(12_000, ge=1)
@@ -104,8 +105,8 @@ class Config(ClassifierSettings):
 
     @property
     def uses_transformer(self) -> bool:
-        """Whether any of the four players has one."""
-        return "transformer" in (self.encoder, self.generator_encoder)
+        """Whether the finished model has one: in a player, or in a teacher that votes."""
+        return "transformer" in (self.encoder, self.generator_encoder) or self.teacher_vote > 0
 
     def describe_budget(self) -> str:
         """Return the budget in words, such as `8 words in 4 pieces`."""
@@ -131,6 +132,8 @@ class Config(ClassifierSettings):
             raise ValueError(
                 "one mask has no others for its baseline: set baseline=moving, or masks=2 or more"
             )
+        if self.teacher_vote and self.teacher != "tuned":
+            raise ValueError("only a fine-tuned teacher can vote: set teacher=tuned, or teacher_vote=0")
         if self.task == "regression" and self.required_accuracy:
             raise ValueError("required_accuracy needs classes: leave it out for regression")
         return self

@@ -151,7 +151,10 @@ class Model:
 
     @functools.cached_property
     def _served(self) -> "Served":
-        load_tensorflow(large_matrices=self.metadata["config"].get("encoder") == "transformer")
+        stored = self.metadata["config"]  # `self.config` would import more, and slow the start
+        load_tensorflow(
+            large_matrices=stored.get("encoder") == "transformer" or bool(stored.get("teacher_vote"))
+        )
         from tp_rationale.store.served import Served
 
         return Served(self.path)

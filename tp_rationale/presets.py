@@ -154,6 +154,8 @@ def load_config(source: str | Path | None, overrides: Mapping[str, Any], sample:
     # Some choices leave only one sensible value for another setting.
     if settings.get("estimator") == "straight-through":
         settings.setdefault("packing", False)
+    if overrides.get("teacher", "tuned") != "tuned" and "teacher_vote" not in overrides:
+        settings.pop("teacher_vote", None)
     if str(settings.get("masks")) == "1":
         settings.setdefault("baseline", "moving")
     if overrides.get("max_words") and "words" not in overrides and settings.get("words"):

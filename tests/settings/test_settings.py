@@ -29,6 +29,18 @@ def test_best_changes_a_preset_and_the_user_has_the_last_word(preset):
     assert load_config(preset, {"quality": "best", "game_steps": 7}).game_steps == 7
 
 
+def test_another_teacher_takes_the_vote_away():
+    assert load_config("beer-single", {"quality": "best"}).teacher_vote > 0
+    config = load_config("beer-single", {"quality": "best", "teacher": "frozen"})
+    assert (config.teacher_vote, config.uses_transformer) == (0, False)
+
+
+def test_a_teacher_that_votes_gives_no_soft_labels_unless_asked():
+    assert decided([9, 9], 20, teacher="tuned").teacher_weight > 0
+    assert decided([9, 9], 20, teacher="tuned", teacher_vote=0.5).teacher_weight == 0
+    assert decided([9, 9], 20, teacher="tuned", teacher_vote=0.5, teacher_weight=0.2).teacher_weight == 0.2
+
+
 def test_a_recipe_overrides_the_preset():
     config = load_config("beer-single", {"recipe": "paper"})
     assert (config.masks, config.complement_weight, config.game_steps, config.words) == (1, 1, 40_000, 8)
@@ -45,6 +57,7 @@ def test_one_form_of_the_budget_replaces_the_other():
         ({"game_step": 3}, "Did you mean game_steps"),
         ({"fraction": "20"}, "fraction cannot be '20'"),
         ({"words": 8, "max_words": 4}, "max_words must be at least words"),
+        ({"teacher_vote": 0.5}, "set teacher=tuned"),
     ],
 )
 def test_a_wrong_setting_is_named(settings, message):

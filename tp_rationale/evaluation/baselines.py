@@ -38,7 +38,7 @@ def pretrained_masks(reader: Reader, weights: Arrays, corpora: dict[str, Corpus]
     set_weights(weights, generator=team.generator)
     try:
         scores = {
-            name: reader.scores(corpus, reader.predict(team.classifier, corpus))
+            name: reader.scores(corpus, reader.predict(team.full_text, corpus))
             for name, corpus in corpora.items()
         }
     finally:

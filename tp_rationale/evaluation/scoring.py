@@ -157,9 +157,9 @@ def evaluate(model: Model, rows: ScoredRows, spans: str | Path | None, quick: bo
         labels=labels,
         test=_describe(model, rows.test, test, labels),
         method=own,
-        full_text_outputs=read(team.classifier, None),
-        classifier_on_rationale=read(team.classifier, masks["test"]),
-        classifier_on_complement=read(team.classifier, ~masks["test"]),
+        full_text_outputs=read(team.full_text, None),
+        classifier_on_rationale=read(team.full_text, masks["test"]),
+        classifier_on_complement=read(team.full_text, ~masks["test"]),
         train=_describe(model, splits["train"], corpora["train"], labels),
         train_masks=corpora["train"].per_text(masks["train"]) if "train" in masks else None,
         annotated=_describe(model, rows.annotated, corpora["annotated"], labels)

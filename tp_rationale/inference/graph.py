@@ -53,7 +53,7 @@ def explain(text: tf.Tensor, team: Team, task: Task, calibration: Calibration) -
     tokens = tokenize(tf.concat([text, [""]], axis=0), config.max_length, config.task == "relation")
     words, at = _grid(tokens, team)
     guessed = (
-        guess(team.classifier(words)) if config.introspective else tf.zeros([tf.size(text) + 1, task.outputs])
+        guess(team.full_text(words)) if config.introspective else tf.zeros([tf.size(text) + 1, task.outputs])
     )
     scores = tf.gather_nd(team.generator(words, guessed), at)
     mask = select(scores, tokens.rows, Rule(calibration.threshold, calibration.piece_gain), config.max_words)

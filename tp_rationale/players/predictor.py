@@ -32,3 +32,16 @@ class Predictor(keras.Model):
             entities = tf.matmul(inside, states, transpose_a=True)
             pooled = tf.concat([pooled, entities[:, 0], entities[:, 1]], axis=1)
         return self.head(dropout(pooled, self.encoder.dropout_rate, fork(seed, 2)))
+
+
+class Committee(keras.Model):
+    """The classifier and its teacher, with their outputs averaged. Unlike encoders make unlike mistakes."""
+
+    def __init__(self, classifier: Predictor, teacher: Predictor, vote: float) -> None:
+        super().__init__(name="committee")
+        self.classifier, self.teacher, self.vote = classifier, teacher, vote
+        self.built = True
+
+    def call(self, words: Words) -> tf.Tensor:
+        """Return `[B, outputs]`."""
+        return (1 - self.vote) * self.classifier(words) + self.vote * self.teacher(words)

@@ -33,7 +33,7 @@ def _write_graph(folder: Path, trained: Trained) -> None:
     team = trained.team
     archive = keras.export.ExportArchive()
     served = [team.lexicon, team.generator, team.predictor, *team.lexicon.tables()]
-    served += [team.classifier] if team.config.introspective else []
+    served += [team.full_text] if team.config.introspective else []
     served += (
         [team.backbone, team.backbone.pieces.table] if team.backbone and team.config.uses_transformer else []
     )

@@ -16,7 +16,6 @@ from tp_rationale.game.step import Report
 from tp_rationale.players.aspects import AspectTeacher
 from tp_rationale.players.words import Words
 from tp_rationale.text.corpus import Corpus
-from tp_rationale.training.checkpoints import Checkpoints
 from tp_rationale.training.events import Row
 from tp_rationale.training.loop import Phase, Run, play
 
@@ -112,12 +111,11 @@ def teach_aspects(run: Run) -> FindingAspects:
 
     Some starts give every sentence to "none of them", and from there no gradient leads back.
     """
-    own, tried = run.checkpoints, run
+    tried = run
     for attempt in range(_ATTEMPTS):
         if attempt:
             run.listener.notice("The aspect teacher learnt nothing from its start. Trying another.")
-            folder, shared = (path and path / f"attempt-{attempt}" for path in (own.folder, own.shared))
-            tried = replace(run, checkpoints=Checkpoints(folder, own.writes, shared))
+            tried = replace(run, checkpoints=run.checkpoints.branch(f"attempt-{attempt}"))
         phase = FindingAspects(tried, attempt)
         play(phase)
         if phase.has_learnt():

@@ -32,6 +32,16 @@ class Checkpoints:
     def __init__(self, folder: Path | None, writes: bool = True, shared: Path | None = None) -> None:
         self.folder, self.writes, self.shared = folder, writes, shared
 
+    def branch(self, name: str) -> "Checkpoints":
+        """Return a place for another try at phases that are already stored here."""
+        return Checkpoints(
+            self.folder and self.folder / name, self.writes, self.shared and self.shared / name
+        )
+
+    def shared_under(self, key: str | None) -> "Checkpoints":
+        """Return the same place, shared only with runs of the same key, or with no run."""
+        return Checkpoints(self.folder, self.writes, self.shared / key if self.shared and key else None)
+
     def _path(self, name: str, shareable: bool) -> Path | None:
         folder = self.shared if shareable and self.shared else self.folder
         return folder and folder / f"{name}.npz"

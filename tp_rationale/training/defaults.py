@@ -49,4 +49,6 @@ def fill_defaults(config: Config, lengths: np.ndarray, truth: np.ndarray) -> Con
         "game_steps": steps(1 if transformer else 2.5, 150, 2.5e6),
         "final_steps": steps(1 if transformer else 2.5 if many else 0.7, 40, 1e6),
     }
+    if config.teacher_vote:  # a classifier that copied its teacher would add little to their vote
+        found["teacher_weight"] = 0.0
     return make_config(found | given | ({"words": found["words"]} if "words" in found else {}))

@@ -116,14 +116,14 @@ def train_classifier(run: Run) -> keras.Model:
     strongest = team.classifier
     if config.teacher == "tuned":
         with run.replicas.strategy.scope():
-            strongest = team.new_predictor("teacher", "transformer")
+            strongest = team.teacher or team.new_predictor("teacher", "transformer")
         play(Classifying(run, "teacher", config.teacher_steps, strongest))
 
     def tuned_teacher(run: Run) -> Arrays:
         outputs = run.reader.predict(strongest, train.corpus)
         return {"soft_labels": run.task.answers(outputs) if run.task.labels else outputs}
 
-    if config.teacher != "none":
+    if config.teacher != "none" and config.teacher_weight:
         teach = tuned_teacher if config.teacher == "tuned" else frozen_teacher
         soft = run.checkpoints.stage("soft_labels", lambda: teach(run))["soft_labels"]
         train.targets = (train.truth + config.teacher_weight * (soft - train.truth)).astype(np.float32)
@@ -131,7 +131,7 @@ def train_classifier(run: Run) -> keras.Model:
 
     def read_all() -> Arrays:
         return {
-            name: run.reader.predict(team.classifier, rows.corpus)
+            name: run.reader.predict(team.full_text, rows.corpus)
             for name, rows in (("train", train), ("dev", run.dev))
         }
 
@@ -160,10 +160,9 @@ def find_evidence(run: Run, classifier: keras.Model) -> None:
 
 def pretrain(run: Run) -> None:
     """Pre-train the generator. Runs that differ only in the game share the result, unless it is a plug-in's."""
-    own = run.checkpoints
-    shared = own.shared if run.config.generator in GENERATORS else None
     key = digest([run.config.introspective, run.config.model_dump(include=_PRETRAINING_SETTINGS)])
-    play(Pretraining(replace(run, checkpoints=Checkpoints(own.folder, own.writes, shared and shared / key))))
+    checkpoints = run.checkpoints.shared_under(key if run.config.generator in GENERATORS else None)
+    play(Pretraining(replace(run, checkpoints=checkpoints)))
 
 
 def settle(run: Run, selection: dev.Selection) -> None:
