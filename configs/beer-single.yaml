@@ -17,5 +17,10 @@ best:
   word_dropout: 0.15
   classifier_steps: 2200
   pretraining_steps: 200
-  game_steps: 800
+  game_steps: 1200
+  masks: 4
+  entropy: 0.03
+  complement_weight: 1
+  predictor_rate: 0.0007
+  checks: 2
   final_steps: 300

@@ -1,0 +1,9 @@
+title: Single-aspect beer, with a transformer's help
+source: beer-single
+columns: [accuracy, complement_accuracy, fresh_complement_accuracy, audit.reader_on_rationale, audit.reader_on_complement]
+arms:
+  default:
+  frozen teacher: {teacher: frozen}
+  tuned teacher: {teacher: tuned}
+  best: {quality: best}
+  best, no vote: {quality: best, teacher: none}
