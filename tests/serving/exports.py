@@ -27,15 +27,11 @@ def export_each_kind(tmp_path_factory, tiny_bert):
             texts = [row.text for row in rows]
             tp_rationale.train(texts, labels, out=folder / "twice", progress=False, **BARELY | settings)
 
-        train(relations, [row.label for row in relations], task="relation", variant="introspective")
-        bert = {
-            "encoder": "transformer",
-            "transformer": tiny_bert,
-            "transformer_window": 32,
-            "vectors": tiny_bert,
-        }
-        ratings = [row.value for row in reviews]
-        train(reviews, ratings, task="regression", variant="minimax", generator_encoder="bilstm", **bert)
+        bert = {"transformer": tiny_bert, "transformer_window": 32}
+        voting = bert | {"teacher": "tuned", "teacher_steps": 1, "teacher_vote": 0.5}
+        train(relations, [row.label for row in relations], task="relation", variant="introspective", **voting)
+        bert |= {"encoder": "transformer", "generator_encoder": "bilstm", "vectors": tiny_bert}
+        train(reviews, [row.value for row in reviews], task="regression", variant="minimax", **bert)
 
         labels = ["negative", "positive", "très bon"]
         rows = [{"text": row.text, "label": labels[number % 3]} for number, row in enumerate(reviews)]
