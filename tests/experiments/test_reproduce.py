@@ -84,9 +84,9 @@ def test_nor_is_other_data(again):
 
 
 def test_nor_is_other_code(again, monkeypatch):
-    hash_of = runs._file_hash
+    hash_of = runs.file_hash
     monkeypatch.setattr(
-        runs, "_file_hash", lambda path: "edited" if path.name == "rewards.py" else hash_of(path)
+        runs, "file_hash", lambda path: "edited" if path.name == "rewards.py" else hash_of(path)
     )
     with pytest.raises(Trains):
         run(again)

@@ -173,9 +173,8 @@ class Transformer(keras.layers.Layer):
 
     def encode(self, inputs: tf.Tensor, valid: tf.Tensor, seed: tf.Tensor | None) -> tf.Tensor:
         """Run the layers on embedded pieces `[W, T, size]`, of which `valid [W, T]` are not padding."""
-        real = tf.cast(
-            tf.where(valid), tf.int32
-        )  # the dense layers, which are most of the work, skip padding
+        # The dense layers, which are most of the work, skip the padding.
+        real = tf.cast(tf.where(valid), tf.int32)
         states = self._norm("first_norm", tf.gather_nd(inputs, real))
         for layer in range(self.backbone.shape["layers"]):
             mixed = self._attend(layer, states, real, valid)
