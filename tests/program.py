@@ -4,6 +4,7 @@ import json
 import multiprocessing
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -67,6 +68,7 @@ def run(*arguments, folder, stdin="", python=()):
 
 
 def _in_fork(folder, logs, environment, before, arguments):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
