@@ -8,7 +8,17 @@ from typing import Any
 import click
 
 from tp_rationale import __version__
-from tp_rationale.commands import check, evaluate, explain, promote, reproduce, study, train
+from tp_rationale.commands import (
+    calibrate,
+    check,
+    evaluate,
+    explain,
+    promote,
+    reproduce,
+    review,
+    study,
+    train,
+)
 from tp_rationale.commands.shared import notify
 from tp_rationale.errors import RationaleError, UsageError
 
@@ -51,6 +61,8 @@ for command in (
     explain.explain,
     evaluate.evaluate,
     check.check,
+    review.review,
+    calibrate.calibrate,
     promote.promote,
     reproduce.reproduce,
     study.study,

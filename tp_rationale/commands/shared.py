@@ -23,6 +23,10 @@ def _one_or_several(_context: click.Context, _option: click.Parameter, names: tu
     return list(names) if len(names) > 1 else next(iter(names), None)
 
 
+def _if_any(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
+    return list(values) or None
+
+
 model_option = click.option(
     "--model",
     metavar="DIR",
@@ -46,7 +50,28 @@ label_column_option = click.option(
 rationale_column_option = click.option(
     "--rationale-column",
     metavar="C",
-    help="A column of human rationales, which are only ever scored against.",
+    help="A column of people's marks of the evidence. They are scored against, and learnt on request.",
+)
+ignore_option = click.option(
+    "--ignore",
+    metavar="PHRASE",
+    multiple=True,
+    callback=_if_any,
+    help="A word or phrase that no player reads or selects. Repeat it for more.",
+)
+ignore_pattern_option = click.option(
+    "--ignore-pattern",
+    metavar="REGEX",
+    multiple=True,
+    callback=_if_any,
+    help="The same for whatever a regular expression matches.",
+)
+corrections_option = click.option(
+    "--corrections",
+    metavar="FILE",
+    multiple=True,
+    callback=_if_any,
+    help="Merge a file that was saved from `review`. Repeat it for more.",
 )
 set_option = click.option(
     "--set", "assignments", metavar="KEY=VALUE", multiple=True, help="Change a setting: see docs/settings.md."

@@ -34,6 +34,7 @@ from tp_rationale.errors import UsageError
     metavar="F",
     help="Mark texts too doubtful for this accuracy for review.",
 )
+@click.option("--per-class", is_flag=True, default=None, help="Require that accuracy of each class.")
 @click.option(
     "--quality",
     type=click.Choice(["fast", "best"]),
@@ -49,6 +50,12 @@ from tp_rationale.errors import UsageError
 @shared.text_column_option
 @shared.label_column_option
 @shared.rationale_column_option
+@click.option(
+    "--learn-rationales", is_flag=True, default=None, help="Learn from the marks of the training rows."
+)
+@shared.ignore_option
+@shared.ignore_pattern_option
+@shared.corrections_option
 @click.option("--group-column", metavar="C", help="Keep rows that agree in this column in one split.")
 @click.option("--time-column", metavar="C", help="Split by time: the newest rows are the test split.")
 @click.option("--dev", metavar="FILE", help="Rows for checkpoints and calibration. Split off if left out.")

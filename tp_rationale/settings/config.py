@@ -193,6 +193,7 @@ class Config(GameSettings, ScheduleSettings, BudgetSettings, ClassifierSettings)
     quality: Literal["fast", "best"] = "fast"
     recipe: Literal["default", "paper", "dr", "mcd"] = "default"
     required_accuracy: float | None = Field(None, gt=0, le=1)
+    per_class: bool = False
 
     @property
     def uses_transformer(self) -> bool:

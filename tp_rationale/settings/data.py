@@ -1,9 +1,10 @@
 """The settings that say which data to read, and how."""
 
 import io
-from typing import Any, Literal
+import os
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, field_validator
 
 from tp_rationale.examples import Columns
 
@@ -16,6 +17,18 @@ def as_names(columns: Columns) -> list[str]:
 def one_or_several(names: list[str]) -> Columns:
     """Undo `as_names`."""
     return names if len(names) > 1 else next(iter(names), None)
+
+
+def _listed(value: Any) -> Any:
+    values = () if value is None else value if isinstance(value, list | tuple | set) else [value]
+    values = sorted(values, key=str) if isinstance(values, set) else values
+    return [os.fspath(each) if isinstance(each, os.PathLike) else each for each in values]
+
+
+Several = Annotated[
+    tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(_listed), PlainSerializer(list)
+]
+"""A list, or its only item. Commas belong to the items."""
 
 
 class DataSettings(BaseModel):
@@ -43,6 +56,13 @@ class DataSettings(BaseModel):
     time_column: str | None = None
     blank_label: str | None = None
     """The class that rows with no label get. Left out, such rows only feed the word vectors."""
+
+    corrections: Several = ()
+    """Files from a review, which are merged into the rows."""
+    learn_rationales: bool = False
+    ignore: Several = ()
+    """Words and phrases that no player reads, as with the next's regular expressions."""
+    ignore_pattern: Several = ()
 
     encoding: str | None = None
     delimiter: str | None = None

@@ -148,6 +148,9 @@ def _source_settings(source: str | Path | None) -> tuple[Settings, Settings]:
     for key in _FILE_SETTINGS:  # a config's files are looked for beside it first
         if isinstance(settings.get(key), str) and (path.parent / settings[key]).exists():
             settings[key] = str(path.parent / settings[key])
+    if "corrections" in settings:
+        files = make_config({"corrections": settings["corrections"]}).corrections
+        settings["corrections"] = [str(path.parent / f) if (path.parent / f).exists() else f for f in files]
     return migrations.defaults(settings), settings
 
 

@@ -139,6 +139,7 @@ def export(folder: Path, trained: Trained, dataset: Dataset) -> Served:
             weights | {f"pretrained.{k}": v for k, v in trained.pretrained_generator.items()},
         )
         write_arrays(extra / "members.npz", lineup.arrays)
+        write_arrays(extra / "held_out.npz", trained.held_out._asdict())
         write_arrays(extra / "vectors.npz", team.vectors)
         write_arrays(extra / "transformer.npz", team.transformer if team.config.uses_transformer else {})
         write_splits(folder, dataset)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from tp_rationale.players.lineup import Lineup
     from tp_rationale.settings.config import Config
     from tp_rationale.store.served import Served
+    from tp_rationale.training.held_out import HeldOut
 
 
 class StoredModel:
@@ -156,6 +157,14 @@ class StoredModel:
         members = self._arrays("members") if self.metadata["format_version"] > 1 else {}
         votes = {player: Votes(**each) for player, each in self.metadata["votes"].items()}
         return Lineup(team, self.config.evidence == "members", members, votes)
+
+    def held_out(self) -> "HeldOut | None":
+        """Return what its training knew of rows that were held out, unless it was stored without that."""
+        from tp_rationale.training.held_out import HeldOut
+
+        name = f"{folders.EXTRA}/held_out.npz"
+        stored = name in self.metadata["files"] and (self.path / name).exists()
+        return HeldOut(**self._arrays("held_out")) if stored else None
 
     def pretrained_generator(self) -> Arrays:
         """Return the generator's weights from before the game, or none if it was not pre-trained."""

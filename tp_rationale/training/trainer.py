@@ -26,6 +26,7 @@ from tp_rationale.training.evidence.gradient import from_gradient
 from tp_rationale.training.evidence.members import from_prior, prior_of
 from tp_rationale.training.evidence.source import Evidence
 from tp_rationale.training.familiarity import fit_familiarity
+from tp_rationale.training.held_out import HeldOut
 from tp_rationale.training.loop import Run, play
 from tp_rationale.training.material import Material, mean_one, sample_rows
 from tp_rationale.training.members.panel import Panel, convene, weigh_predictor
@@ -55,6 +56,7 @@ class Trained:
     history: list[Row]
     scores: Row
     warnings: list[str]
+    held_out: HeldOut
 
 
 def _with_source(run: Run, panel: Panel) -> Run:
@@ -179,10 +181,18 @@ def _judged(run: Run, panel: Panel, texts: Guessed, held: Cases) -> Cases:
     return Cases.of(run.config, run.targets, texts.take(np.union1d(rows, np.flatnonzero(texts.in_dev))))
 
 
-def _calibrate(run: Run, cases: Cases, outputs: np.ndarray) -> Targets:
+def _held_out(panel: Panel, texts: Guessed, judged: Cases, outputs: np.ndarray) -> HeldOut:
+    targets = judged.targets
+    members = panel.held_out(texts) if panel.linear else texts.full_text[:0]
+    whole = targets.is_default(judged.texts.full_text, np.arange(len(targets)))
+    return HeldOut(
+        texts.examples[: len(members)], members, judged.texts.examples, judged.answered(outputs), whole
+    )
+
+
+def _calibrate(run: Run, texts: Texts, held_out: HeldOut) -> Targets:
     """Fit each target's temperatures and review threshold."""
-    texts, final, wanted = cases.texts, cases.answered(outputs), run.config.required_accuracy
-    whole = run.targets.is_default(texts.full_text, np.arange(len(run.targets)))
+    final, whole, wanted = held_out.outputs, held_out.whole, run.config.required_accuracy
     targets = Targets(
         target.calibrated(
             final[known, number, : target.size],
@@ -264,13 +274,15 @@ def train_players(run: Run, texts: Texts, fixed_pieces: bool = False) -> Trained
     )
     warnings = dev.warnings(config, run.targets, judged.texts, scores)
     scores |= {"trade_off": trade_off} if trade_off else {}
+    held_out = _held_out(panel, guessed, judged, outputs)
     return Trained(
         config,
-        _calibrate(run, judged, outputs),
+        _calibrate(run, judged.texts, held_out),
         lineup,
         selection.rule,
         pretrained,
         history,
         scores,
         warnings,
+        held_out,
     )

@@ -60,6 +60,17 @@ class Panel:
             )
         return outputs
 
+    def held_out(self, texts: Guessed) -> np.ndarray:
+        """Return the linear members' outputs `[N, T, C]` on all the whole texts, as if they alone had votes."""
+        weights = self.votes.weights
+        scale = sum(weights.values()) / sum(weights[name] for name in self.linear)
+        outputs = {
+            name: out_of_fold(member.by_text, self.kernels[name], texts.folds)
+            for name, member in self.linear.items()
+        }
+        votes = Votes({name: scale * weights[name] for name in outputs}, self.votes.bias)
+        return self.run.targets.split(votes.count(outputs)).numpy()
+
     def arrays(self) -> Arrays:
         """Return the linear members as they are served."""
         return {

@@ -1,0 +1,1 @@
+"""Setting the required accuracy of a trained model, as a new version."""

@@ -1,0 +1,20 @@
+"""What a training knew of rows that a fit had not learnt from. `review` and `calibrate` start from it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class HeldOut(NamedTuple):
+    """Rows are numbered through the training and then the dev examples. Outputs are in the players' units."""
+
+    rows: np.ndarray
+    """`[N]`: every row that was used, or none if the model has no linear member."""
+    members: np.ndarray
+    """`[N, T, C]`: the linear members' outputs on their whole texts, by fits that left them out. Not calibrated."""
+    judged: np.ndarray
+    """`[M]`: the rows that the model was calibrated on: dev's, or with cross-validation any."""
+    outputs: np.ndarray
+    """`[M, T, C]`: their outputs as served, before the temperature."""
+    whole: np.ndarray
+    """Bool `[M, T]`: which of those come from the whole text."""
