@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+PHONES = [{"width": 390, "height": 844}, {"width": 320, "height": 568}]
 
 
 @pytest.fixture(scope="module")
@@ -33,3 +34,14 @@ def open_page(browser, tmp_path):
     for page in pages:
         page.close()
     assert not faults
+
+
+def clipped(page):
+    """Return the start of each visible thing that sticks out of the window, or that hides a part of itself."""
+    return page.evaluate(
+        """() => [...document.querySelectorAll("body, main *:not(.unseen, .unseen *, input, select, option, svg *)")]
+            .filter((each) => each.checkVisibility() && each.clientWidth > 1 && (
+                each.getBoundingClientRect().right > document.documentElement.clientWidth + 1
+                || (each.scrollWidth > each.clientWidth + 1 && getComputedStyle(each).overflowX !== "visible")))
+            .map((each) => each.outerHTML.slice(0, 80))"""
+    )

@@ -1,5 +1,6 @@
 """The Jinja templates. Every value that they print is escaped and made printable."""
 
+import json
 from functools import cache
 from typing import Any
 
@@ -7,12 +8,19 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from tp_rationale.inference import notebook, wording
-from tp_rationale.messages import printable
+from tp_rationale.messages import UNSAFE, counted, printable
+from tp_rationale.reports.columns import finite
 
 
 def template(name: str) -> Template:
     """Return a template from the `templates` folder."""
     return _environment().get_template(name)
+
+
+def embedded(value: Any) -> Markup:
+    """Return JSON that can stand inside a `<script>`, whatever its strings hold, and parses to the same strings."""
+    text = json.dumps(finite(value), ensure_ascii=False, separators=(",", ":"), default=str)
+    return Markup(UNSAFE.sub(lambda found: json.dumps(found[0])[1:-1], text).replace("<", "\\u003c"))
 
 
 @cache
@@ -25,6 +33,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters.update(embedded=embedded, counted=counted)
     environment.globals.update(
         answer=wording.answer,
         answers=wording.answers,

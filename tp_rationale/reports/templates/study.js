@@ -1,26 +1,20 @@
 (() => {
-  const form = document.getElementById("study");
-  const judge = document.getElementById("judge");
+  const form = Page.byId("study");
+  const judge = Page.byId("judge");
   const study = form.dataset.study;
   const total = form.querySelectorAll("fieldset").length;
   const sheet = () => ({ study, judge: judge.value.trim(), answers: Object.fromEntries(new FormData(form)) });
 
   function update() {
     const current = sheet();
-    document.getElementById("progress").textContent = `${Object.keys(current.answers).length} of ${total} answered`;
-    try {
-      localStorage.setItem(study, JSON.stringify(current));
-    } catch {
-      // Without storage the page still works; it only forgets on a reload.
-    }
+    Page.byId("progress").textContent = `${Object.keys(current.answers).length} of ${total} answered`;
+    Page.remember(study, current);
   }
 
-  try {
-    const earlier = JSON.parse(localStorage.getItem(study));
+  const earlier = Page.recall(study);
+  if (earlier) {
     judge.value = earlier.judge;
     for (const radio of form.querySelectorAll("[type=radio]")) radio.checked = earlier.answers[radio.name] === radio.value;
-  } catch {
-    // There is nothing to restore.
   }
   update();
 
@@ -38,9 +32,6 @@
   });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    const link = document.createElement("a");
-    link.href = URL.createObjectURL(new Blob([JSON.stringify(sheet(), null, 1)], { type: "application/json" }));
-    link.download = `answers-${judge.value.trim().replace(/[^\p{L}\p{N}]+/gu, "-")}.json`;
-    link.click();
+    Page.download(`answers-${judge.value.trim().replace(/[^\p{L}\p{N}]+/gu, "-")}.json`, JSON.stringify(sheet(), null, 1));
   });
 })();

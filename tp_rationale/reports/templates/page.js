@@ -1,0 +1,77 @@
+// What every page's script may use. A user's text reaches a page only as a text node.
+const Page = (() => {
+  // The same characters as `messages.UNSAFE`, but for tabs and line breaks.
+  const UNSAFE = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufff9-\ufffb\u{e0000}-\u{e007f}]|\r(?!\n)/gu;
+
+  /** Spell out each character that could hide or reorder a text. */
+  const printable = (text) => String(text).replace(UNSAFE, (character) => {
+    const code = character.codePointAt(0);
+    const [letter, digits] = code < 0x100 ? ["x", 2] : code < 0x10000 ? ["u", 4] : ["U", 8];
+    return character === "\r" ? "\\r" : `\\${letter}${code.toString(16).padStart(digits, "0")}`;
+  });
+
+  /** Make an element. `onclick` and its like are listeners; an attribute or child that is null or false is left out. */
+  function element(tag, attributes = {}, ...children) {
+    const made = document.createElement(tag);
+    const given = (value) => value !== null && value !== undefined && value !== false;
+    for (const [name, value] of Object.entries(attributes)) {
+      if (typeof value === "function") made.addEventListener(name.slice(2), value);
+      else if (given(value)) made.setAttribute(name, value === true ? "" : value);
+    }
+    for (const child of children.flat(Infinity).filter(given)) made.append(child instanceof Node ? child : printable(child));
+    return made;
+  }
+
+  /**
+   * Return the nodes of a text with its spans marked. Offsets count code points, as in Python, and spans may overlap.
+   * A span is `{start, end}`, and may have `against` and a `caption`. `found` are search matches in the same offsets.
+   */
+  function marked(text, spans, found = []) {
+    const points = Array.from(text);
+    const pieces = (from, to, ranges) => {
+      const edges = ranges.flatMap((range) => [range.start, range.end]).filter((edge) => from < edge && edge < to);
+      const cuts = [...new Set([from, to, ...edges])].sort((one, other) => one - other);
+      return cuts.slice(1).map((end, index) => (
+        { start: cuts[index], end, inside: ranges.filter((range) => range.start < end && range.end > cuts[index]) }));
+    };
+    return pieces(0, points.length, spans).flatMap(({ start, end, inside }) => {
+      const nodes = pieces(start, end, found).map((piece) => {
+        const part = points.slice(piece.start, piece.end).join("");
+        return piece.inside.length ? element("span", { class: "found" }, part) : document.createTextNode(printable(part));
+      });
+      if (!inside.length) return nodes;
+      const caption = inside.filter((span) => span.end === end && span.caption).map((span) => span.caption).join(", ");
+      const mark = element("mark", { class: inside.every((span) => span.against) && "against" }, nodes);
+      return caption ? [mark, element("sup", { dir: "auto" }, caption)] : [mark];
+    });
+  }
+
+  /** Offer a text as a file to save. */
+  function download(name, text, type = "application/json") {
+    element("a", { href: URL.createObjectURL(new Blob([text], { type })), download: name }).click();
+  }
+
+  /** Keep a value for the next visit, and tell whether the browser did. */
+  function remember(key, value) {
+    try {
+      localStorage.setItem(key, JSON.stringify(value));
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  /** Return what was remembered, or null. */
+  function recall(key) {
+    try {
+      return JSON.parse(localStorage.getItem(key));
+    } catch {
+      return null;
+    }
+  }
+
+  const byId = (id) => document.getElementById(id);
+  const data = (id) => JSON.parse(byId(id).textContent);
+  const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  return { byId, counted, data, download, element, marked, printable, recall, remember };
+})();
