@@ -38,6 +38,8 @@ class Scorecard:
         }
         self.linear_full_text: np.ndarray | None = None
         self._about_linear: Scores = {}
+        self.counted: dict[str, np.ndarray] = {}
+        """The test texts behind those scores that the answers alone do not tell. `scores` adds the audit's."""
         if rival is not None and seen.constant_answers is not None:
             self._try_linear(rival)
 
@@ -45,6 +47,7 @@ class Scorecard:
         """Return the method's scores, with its baselines and its audit."""
         seen, scorer, measure = self.seen, self._scorer, self._scorer.measure
         findings = audit(seen, features, thorough)
+        self.counted |= findings.pop("rows", {})
         baselines = {name: self._method_scores(name) for name in self.attempts}
         if self.linear_full_text is not None:
             whole = scorer.scores(self._truths, self.linear_full_text)
