@@ -10,6 +10,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tp_rationale.calibrating import calibrate
     from tp_rationale.errors import RationaleError, UsageError
     from tp_rationale.estimator import RationaleClassifier
     from tp_rationale.inference.results import Explanation, Explanations, RunnerUp, Span
@@ -32,6 +33,7 @@ __all__ = [
     "RunnerUp",
     "Span",
     "UsageError",
+    "calibrate",
     "compare",
     "load",
     "promote",
@@ -42,6 +44,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "calibrating": ("calibrate",),
     "errors": ("RationaleError", "UsageError"),
     "estimator": ("RationaleClassifier",),
     "reports.evaluation": ("Evaluation",),

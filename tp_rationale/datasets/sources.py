@@ -18,6 +18,13 @@ from tp_rationale.settings.data import DataSettings
 __all__ = ["dataset_from_memory", "load_dataset", "read_examples", "stream_texts", "texts_from_memory"]
 
 
+class UnknownLabels(str):
+    """The notice of rows that were left out for their labels."""
+
+    caveat: str
+    """The same without quoting them."""
+
+
 def load_dataset(
     settings: DataSettings,
     data_dir: str | Path | None = None,
@@ -95,8 +102,11 @@ def read_examples(
             f"{listed([quoted(name) for name in names])}. Spell them alike, or choose the column with --label-column."
         )
     if known.changed:
-        notices.append(
+        start = (
             f"{'Ignored answers in' if are_several(schema) else 'Skipped'} {counted(known.changed, 'row')} of "
-            f"{len(examples):,} with labels that the model lacks: {known.unknown}. The scores leave them out."
+            f"{len(examples):,} with labels that the model lacks"
         )
+        notice = UnknownLabels(f"{start}: {known.unknown}. The scores leave them out.")
+        notice.caveat = f"{start}."
+        notices.append(notice)
     return known.examples, notices

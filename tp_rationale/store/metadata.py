@@ -51,6 +51,7 @@ def read_metadata(folder: Path) -> Metadata:
         if (version > 1 or "checksum" in stored) and stored["checksum"] != _checksum(stored):
             raise damaged(path, "differs from the file that was saved")
         metadata = migrations.metadata(stored)
+        metadata["targets"] = stored.get("targets", metadata["targets"])  # `calibrate` adds them to format 1
     except (OSError, ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise damaged(path, "is missing or unreadable") from error
     return metadata

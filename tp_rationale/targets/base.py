@@ -30,6 +30,9 @@ class Target(ABC):
     temperature: float = 1.0
     whole_text_temperature: float = 1.0
     review_threshold: float = 0.0
+    """The confidence below which an answer needs review. With `class_thresholds` it is their highest."""
+    class_thresholds: list[float] = field(default_factory=list)
+    """One for each label, if each class must reach the required accuracy."""
 
     @classmethod
     @abstractmethod
@@ -50,6 +53,15 @@ class Target(ABC):
     def default_number(self) -> int:
         """The default class's place among the labels, or -1."""
         return -1 if self.default is None else self.labels.index(self.default)
+
+    @property
+    def thresholds(self) -> list[float]:
+        """`[size]`: the confidence that each answer needs to pass without review."""
+        return self.class_thresholds or [self.review_threshold] * self.size
+
+    def doubts(self, label: str | None, confidence: float | None) -> bool:
+        """Tell whether an answer is too doubtful to pass without review."""
+        return label is not None and (confidence or 0.0) < self.thresholds[self.labels.index(label)]
 
     @property
     @abstractmethod
@@ -109,7 +121,20 @@ class Target(ABC):
         return 0.0
 
     def calibrated(
-        self, outputs: np.ndarray, truth: np.ndarray, whole: np.ndarray, required_accuracy: float | None
+        self,
+        outputs: np.ndarray,
+        truth: np.ndarray,
+        whole: np.ndarray,
+        required_accuracy: float | None,
+        per_class: bool = False,
     ) -> Self:
         """Return the target with its numbers fitted on held-out rows. Those in `whole` were read whole."""
+        return self
+
+    def served(self, outputs: np.ndarray, whole: np.ndarray) -> np.ndarray:
+        """Return `answers` as the serving graph gives them."""
+        return self.answers(outputs / np.where(whole, self.whole_text_temperature, self.temperature)[:, None])
+
+    def requiring(self, accuracy: float, per_class: bool, answers: np.ndarray, truth: np.ndarray) -> Self:
+        """Return the target with the thresholds from which these held-out answers reach `accuracy`."""
         return self

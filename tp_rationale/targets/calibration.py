@@ -1,5 +1,7 @@
 """Making probabilities mean what they say, and choosing which predictions a person should review."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
@@ -51,6 +53,25 @@ def review_threshold(probabilities: np.ndarray, targets: np.ndarray, accuracy: f
     # Texts with equal rationales tie at the threshold, where the last digits would decide their fate.
     last, following = map(float, thresholds[enough[-1] : enough[-1] + 2])
     return max(last - REVIEW_CLEARANCE, (last + following) / 2)
+
+
+def class_thresholds(probabilities: np.ndarray, targets: np.ndarray, accuracy: float) -> list[float]:
+    """Return for each class the lowest confidence from which the rows that it answers reach `accuracy`.
+
+    A class has few rows, so even if all of them pass, that says nothing of answers less sure than theirs.
+    """
+    answered, found = predicted_labels(probabilities), []
+    for number in range(probabilities.shape[1]):
+        own = answered == number
+        least_sure = float(probabilities[own, number].min(initial=1.0)) - REVIEW_CLEARANCE
+        found.append(review_threshold(probabilities[own], targets[own], accuracy) or least_sure)
+    return found
+
+
+def passes(probabilities: np.ndarray, thresholds: float | Sequence[float]) -> np.ndarray:
+    """Say of each row whether it has an answer that reaches the threshold, or that of its class."""
+    needed = np.broadcast_to(thresholds, probabilities.shape[1])[probabilities.argmax(axis=1)]
+    return (probabilities.max(axis=1) >= needed) & (probabilities.max(axis=1) > 0)
 
 
 def predicted_labels(probabilities: np.ndarray) -> np.ndarray:

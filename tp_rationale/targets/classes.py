@@ -130,21 +130,29 @@ class Classes(Target):
         return float(_SHIFTS[np.argmax(likelihood - (_SHIFTS - usual) ** 2)])
 
     def calibrated(
-        self, outputs: np.ndarray, truth: np.ndarray, whole: np.ndarray, required_accuracy: float | None
+        self,
+        outputs: np.ndarray,
+        truth: np.ndarray,
+        whole: np.ndarray,
+        required_accuracy: float | None,
+        per_class: bool = False,
     ) -> Self:
-        from tp_rationale.targets.calibration import fit_temperature, review_threshold
+        from tp_rationale.targets.calibration import fit_temperature
 
         classes = truth.argmax(axis=1)
         from_spans, from_all = (fit_temperature(outputs[part], classes[part]) for part in (~whole, whole))
-        chances = self.answers(outputs / np.where(whole, from_all, from_spans)[:, None])
-        return replace(
-            self,
-            temperature=from_spans,
-            whole_text_temperature=from_all,
-            review_threshold=review_threshold(chances, classes, required_accuracy)
-            if required_accuracy
-            else 0.0,
-        )
+        fitted = replace(self, temperature=from_spans, whole_text_temperature=from_all)
+        if not required_accuracy:
+            return replace(fitted, review_threshold=0.0, class_thresholds=[])
+        return fitted.requiring(required_accuracy, per_class, fitted.served(outputs, whole), truth)
+
+    def requiring(self, accuracy: float, per_class: bool, answers: np.ndarray, truth: np.ndarray) -> Self:
+        from tp_rationale.targets.calibration import class_thresholds, review_threshold
+
+        classes = truth.argmax(axis=1)
+        each = class_thresholds(answers, classes, accuracy) if per_class else []
+        highest = max(each) if each else review_threshold(answers, classes, accuracy)
+        return replace(self, review_threshold=highest, class_thresholds=each)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tp_rationale.examples import ONLY, Example, Question
+from tp_rationale.messages import counted, listed, quoted
 from tp_rationale.targets.base import Target
 from tp_rationale.targets.classes import Classes, Tag
 from tp_rationale.targets.rating import Rating
@@ -41,7 +42,8 @@ class Targets(tuple[Target, ...]):
 
     def to_json(self) -> list[dict[str, Any]]:
         """Return the targets as `model.json` holds them."""
-        return [{"kind": target.kind, **dataclasses.asdict(target)} for target in self]
+        every = ({"kind": target.kind, **dataclasses.asdict(target)} for target in self)
+        return [{k: v for k, v in each.items() if v or k != "class_thresholds"} for each in every]
 
     @property
     def names(self) -> list[str]:
@@ -78,6 +80,32 @@ class Targets(tuple[Target, ...]):
         """`[T, C]`: 1.0 on each default class."""
         numbers = np.array([[target.default_number] for target in self])
         return (np.arange(self.width) == numbers).astype(np.float32)
+
+    @cached_property
+    def thresholds(self) -> np.ndarray:
+        """`[T, C]`: the confidence that each answer needs to pass without review."""
+        return np.array([each.thresholds + [0.0] * (self.width - each.size) for each in self], np.float32)
+
+    def unreached(self, accuracy: float | None) -> list[str]:
+        """Say which answers always need review, because no threshold gives them the required accuracy."""
+        notices = []
+        for target in self:
+            missed = [
+                quoted(c) for c, needed in zip(target.labels, target.thresholds, strict=False) if needed > 1
+            ]
+            whose = f" of {quoted(target.name)}" * bool(target.name)
+            if missed and len(missed) == target.size:
+                notices.append(
+                    f"No held-out answers{whose} are shown to reach an accuracy of {accuracy:.1%}, so every text "
+                    "will need review. Require less, or give more rows."
+                )
+            elif missed:
+                notices.append(
+                    f"{counted(len(missed), 'class', 'classes')}{whose} cannot be shown to reach an accuracy of "
+                    f"{accuracy:.1%}, so these answers will always need review: {listed(missed, 10)}. "
+                    "Require less, or give more rows."
+                )
+        return notices
 
     def encode(self, examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
         """Return the truth `[N, T, C]`, and where it is known `[N, T]`."""

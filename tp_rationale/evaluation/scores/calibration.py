@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tp_rationale.evaluation.scores.basic import ratio
-from tp_rationale.targets.calibration import by_confidence, predicted_labels
+from tp_rationale.targets.calibration import by_confidence, passes, predicted_labels
 
 
 def calibration_error(probabilities: np.ndarray, targets: np.ndarray, bins: int = 10) -> float:
@@ -16,12 +16,13 @@ def calibration_error(probabilities: np.ndarray, targets: np.ndarray, bins: int 
     return ratio(np.abs(np.bincount(bin_of_row, weights=excess)).sum(), len(targets))
 
 
-def coverage(probabilities: np.ndarray, targets: np.ndarray, threshold: float) -> dict[str, Any]:
-    """Return accuracy against the share of texts answered: a curve, and the point at `threshold`."""
+def coverage(
+    probabilities: np.ndarray, targets: np.ndarray, threshold: float | list[float]
+) -> dict[str, Any]:
+    """Return accuracy against the share of texts answered: a curve, and the point at `threshold`, or one a class."""
     thresholds, kept, accuracies = by_confidence(probabilities, targets)
     steps = np.unique(np.searchsorted(kept, np.arange(1, 21) * len(targets) / 20))
-    confidence = probabilities.max(axis=1)
-    right = (predicted_labels(probabilities) == targets)[(confidence >= threshold) & (confidence > 0)]
+    right = (predicted_labels(probabilities) == targets)[passes(probabilities, threshold)]
     return {
         "curve": [
             {
@@ -31,7 +32,8 @@ def coverage(probabilities: np.ndarray, targets: np.ndarray, threshold: float) -
             }
             for step in steps
         ],
-        "threshold": threshold,
+        "threshold": float(np.max(threshold)),
+        **({"class_thresholds": threshold} if isinstance(threshold, list) else {}),
         "coverage": len(right) / len(targets),
         "accuracy": right.mean() if len(right) else None,
     }
