@@ -37,7 +37,7 @@ def describe(rows: Labelled) -> dict[str, Any]:
         "conflicting_rows": [_conflict(rows, same) for same in conflicts],
         "words": _spread([len(example.text.split()) for example in examples]),
         "characters": _spread([len(example.text) for example in examples]),
-        "labels_in_texts": _labels_in_texts(examples),
+        "labels_in_texts": labels_in_texts(examples),
         "rationales": sum(bool(example.rationale or example.marks) for example in examples),
     }
     if not are_several(rows.questions):
@@ -116,14 +116,8 @@ def warnings_about(rows: Labelled, facts: dict[str, Any], settings: DataSettings
             f"{facts['words']['median']:,}. "
             "Long texts slow training, and may be cut."
         )
-    if facts["labels_in_texts"]:
-        shown = listed(
-            [f"{quoted(label)} ({share:.0%})" for label, share in facts["labels_in_texts"].items()]
-        )
-        warnings.append(
-            f"Label names appear in most of their own class's texts: {shown}. If they were added with the "
-            "labels, remove them, or the model will select nothing else."
-        )
+    if not (settings.ignore or settings.ignore_pattern):  # or it is for the tokenizer to say what is left
+        warnings += leak_warnings(facts["labels_in_texts"])
     if joined := [example.text for example in examples if _holds_rows(example.text, facts["labels"])]:
         warnings.append(
             f"Rows seem to have run together in {counted(len(joined), 'text')}, such as {quoted(joined[0])}. "
@@ -131,6 +125,31 @@ def warnings_about(rows: Labelled, facts: dict[str, Any], settings: DataSettings
         )
     if settings.task == "classification" and all(has_entities(example.text) for example in examples[:20]):
         warnings.append("The texts mark entities with <e1> and <e2>. To use them, add --set task=relation.")
+    return warnings
+
+
+def leak_warnings(shares: dict[str, float]) -> list[str]:
+    """Put into words what `labels_in_texts` finds."""
+    shown = listed([f"{quoted(label)} ({share:.0%})" for label, share in shares.items()])
+    return [
+        f"Label names appear in most of their own class's texts: {shown}. If they were added with the "
+        "labels, remove them or use --ignore, or the model will select nothing else."
+    ] * bool(shares)
+
+
+def ignoring_warnings(touched: list[tuple[str, int]], left: list[str]) -> list[str]:
+    """Warn of phrases and patterns that touch no text, and of texts of which nothing is `left`."""
+    warnings = []
+    if idle := [quoted(entry, 60) for entry, count in touched if not count]:
+        warnings.append(
+            f"No text has {listed(idle, 20)} to ignore. Check the spelling and the shell's quotes: "
+            "--ignore takes whole words, and --ignore-pattern a regular expression in which case counts."
+        )
+    if empty := sum(not text.strip() for text in left):
+        warnings.append(
+            f"All of {counted(empty, 'text')} is ignored, and such a text gets no answer. "
+            "If that is not meant, ignore less."
+        )
     return warnings
 
 
@@ -203,7 +222,7 @@ def _rare(what: str, counts: dict[str, int]) -> list[str]:
     ] * bool(rare)
 
 
-def _labels_in_texts(examples: list[Example]) -> dict[str, float]:
+def labels_in_texts(examples: list[Example]) -> dict[str, float]:
     """Return the labels that most of their own texts spell out and few others do, with the first share."""
     texts: dict[str, list[Example]] = defaultdict(list)
     for example in examples:

@@ -11,9 +11,12 @@ from tp_rationale.errors import UsageError
 from tp_rationale.inference.feeder import Feeder
 from tp_rationale.inference.results import Explanation, Span
 from tp_rationale.inference.unpacking import spans_at, together
+from tp_rationale.messages import quoted
 from tp_rationale.store.stored import StoredModel
 from tp_rationale.targets import Target
+from tp_rationale.text.characters import is_blank
 from tp_rationale.text.corpus import mask_of, tokenize_corpus
+from tp_rationale.text.ignored_parts import remains
 from tp_rationale.text.reading import Reading
 
 
@@ -36,11 +39,11 @@ def _offsets(text: str, span: Any) -> tuple[int, int]:
 
 
 def as_spans(text: str, offsets: np.ndarray, mask: np.ndarray) -> tuple[Span, ...]:
-    """Return a mask's pieces. An entity tag, the one thing between two words that has a `<`, ends a span."""
+    """Return a mask's pieces. What is not read, an entity's tag or ignored text, ends a span."""
     joined: list[list[int]] = []
     for word in np.flatnonzero(mask):
         start, end = offsets[word].tolist()
-        if joined and mask[word - 1] and "<" not in text[joined[-1][1] : start]:
+        if joined and mask[word - 1] and is_blank(text[joined[-1][1] : start]):
             joined[-1][1] = end
         else:
             joined.append([start, end])
@@ -70,9 +73,18 @@ def what_if(
         )
     several = isinstance(spans, Iterable) and not isinstance(spans, str)
     chosen = [_offsets(text, span) for span in (spans if several else [spans])]
+    reading = Reading.of(model.config)
+    if reading.ignored:
+        (left,) = remains([text], reading.ignored).texts
+        for start, end in chosen:
+            if is_blank(left[start:end]) and not is_blank(text[start:end]):
+                raise UsageError(
+                    f"The model was trained to ignore {quoted(text[start:end])}, and cannot answer from it. "
+                    "Choose other words."
+                )
     own = model.answer([text])[0]
     if own.status == "ok":
-        corpus = tokenize_corpus([text], Reading.of(model.config))
+        corpus = tokenize_corpus([text], reading)
         mask = mask_of(corpus.offsets, chosen)
         if not mask.any():
             raise UsageError("The spans hold no word that the model reads. Choose at least one whole word.")

@@ -42,6 +42,11 @@ def _kind(point: int) -> int:
     return SYMBOL
 
 
+def is_blank(text: str) -> bool:
+    """Tell whether a text has nothing that the tokenizer would make a word of."""
+    return all(_kind(ord(character)) in (SPACE, INVISIBLE) for character in text)
+
+
 def fold(text: str) -> str:
     """Return the form in which words are compared: lower case, decomposed, with plain quotes."""
     if text.isascii():

@@ -103,7 +103,8 @@ def distinct_forms(forms: tf.Tensor, words: tf.Tensor) -> tuple[tf.Tensor, tf.Te
     return distinct, tf.gather(words, firsts), back
 
 
-def _chunks(texts: Sequence[str]) -> Iterator[list[bytes]]:
+def chunks(texts: Sequence[str]) -> Iterator[list[bytes]]:
+    """Encode texts, in batches that the tokenizer can hold."""
     chunk: list[bytes] = []
     size = 0
     for text in texts:
@@ -118,7 +119,7 @@ def _chunks(texts: Sequence[str]) -> Iterator[list[bytes]]:
 def tokenize_corpus(texts: Sequence[str], reading: Reading) -> Corpus:
     """Tokenize texts with the same graph that an export holds."""
     types, forms, parts = {b"": 0}, {(b"", 0): 0}, []
-    for chunk in _chunks(texts):
+    for chunk in chunks(texts):
         tokens, roles, back = _tokenizer(reading)(tf.constant(chunk, tf.string))
         ids = [types.setdefault(word, len(types)) for word in tokens.words.numpy()]
         form_ids = [

@@ -1,10 +1,11 @@
-"""How a model reads a text: how far, in which units, and with which inputs beside the words."""
+"""How a model reads a text: how far, which parts of it, in which units, and with which inputs beside the words."""
 
 from typing import NamedTuple
 
 import tensorflow as tf
 
 from tp_rationale.settings.config import Config
+from tp_rationale.text.ignoring import Ignored
 from tp_rationale.text.tokenizer import Tokens, tokenize
 from tp_rationale.text.units import IDLE, find_roles
 
@@ -19,6 +20,7 @@ class Reading(NamedTuple):
     language: str = "other"
     trims: bool = True
     """Whether a piece loses the punctuation at its ends. One that is meant to be a sentence keeps it."""
+    ignored: Ignored = Ignored()
 
     @classmethod
     def of(cls, config: Config) -> "Reading":
@@ -29,10 +31,11 @@ class Reading(NamedTuple):
             config.unit,
             config.language,
             config.sentence_weight < 0.5,
+            Ignored.of(config),
         )
 
     def __call__(self, texts: tf.Tensor) -> tuple[Tokens, tf.Tensor]:
         """Return the tokens of `texts [B]`, and their roles in the units."""
-        tokens = tokenize(texts, self.max_length, self.entities)
+        tokens = tokenize(texts, self.max_length, self.entities, self.ignored.hide if self.ignored else None)
         roles = find_roles(tokens, self.unit, self.language)
         return tokens, roles if self.trims else tf.bitwise.bitwise_and(roles, ~IDLE)

@@ -4,6 +4,7 @@ The texts of a batch are laid end to end, and every rule is a comparison between
 neighbours. `Didn't` and `did n't` give the same two words.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -28,11 +29,26 @@ class Tokens(NamedTuple):
     rows: tf.Tensor  # int32 [N], the text that each belongs to
     offsets: tf.Tensor  # int32 [N, 2]
     opens_sentence: tf.Tensor  # bool [N]
-    follows_tag: tf.Tensor  # bool [N]
+    follows_tag: (
+        tf.Tensor
+    )  # bool [N], an entity's tag or ignored text lies between the word before and this one
     distances: tf.Tensor  # int32 [N, 2], in words, to each entity; zeros without entities
     lengths: tf.Tensor  # int32 [B]
     truncated: tf.Tensor  # bool [B]
     bad_tags: tf.Tensor  # bool [B]
+
+
+class Characters(NamedTuple):
+    """The `P` code points of `B` texts, laid end to end. A space is added to each text."""
+
+    splits: tf.Tensor  # int32 [B + 1], where each text begins
+    points: tf.Tensor  # int32 [P]
+    kind: tf.Tensor  # int32 [P], of `text.characters`
+    folded: tf.Tensor  # int32 [P, FOLD_WIDTH]
+
+    def rows(self, at: tf.Tensor) -> tf.Tensor:
+        """Return the text that each of some places belongs to."""
+        return tf.searchsorted(self.splits, at, side="right") - 1
 
 
 def ahead(values: tf.Tensor, by: int) -> tf.Tensor:
@@ -44,6 +60,11 @@ def ahead(values: tf.Tensor, by: int) -> tf.Tensor:
 def places(flags: tf.Tensor) -> tf.Tensor:
     """Return the int32 indices at which `flags [N]` is true."""
     return tf.cast(tf.where(flags)[:, 0], tf.int32)
+
+
+def is_lettered(kind: tf.Tensor) -> tf.Tensor:
+    """Say of each kind whether it is a digit, or a letter of a script that has spaces."""
+    return (kind == LETTER) | (kind == DIGIT)
 
 
 def _among(points: tf.Tensor, options: str) -> tf.Tensor:
@@ -72,10 +93,19 @@ def _look_up(points: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     return tf.gather(kind, back), tf.gather(folded, back)
 
 
+def decode(texts: tf.Tensor) -> Characters:
+    """Return the characters of `texts [B]`. What is not UTF-8 becomes a replacement character."""
+    cut = tf.strings.join([tf.strings.substr(texts, 0, MAX_BYTES), " "])
+    splits, points = tf.raw_ops.UnicodeDecode(
+        input=cut, input_encoding="UTF-8", errors="replace", Tsplits=tf.int32
+    )
+    return Characters(splits, points, *_look_up(points))
+
+
 def _joins_previous(points: tf.Tensor, kind: tf.Tensor) -> tf.Tensor:
     """Say of each character (marks left out, `points` folded) whether it continues a word."""
     digit, apostrophe = kind == DIGIT, kind == APOSTROPHE
-    wordlike = (kind == LETTER) | digit
+    wordlike = is_lettered(kind)
     after = ahead(points, 1)
     ends_after_one, ends_after_two = ~ahead(wordlike, 2), ~ahead(wordlike, 3)
     negation = _spells(points, "n't") & ends_after_two
@@ -97,8 +127,9 @@ def _joins_previous(points: tf.Tensor, kind: tf.Tensor) -> tf.Tensor:
     )
 
 
-def _find_words(points: tf.Tensor, kind: tf.Tensor, folded: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+def find_words(text: Characters) -> tuple[tf.Tensor, tf.Tensor]:
     """Return the start and the end of each word among the code points."""
+    _, points, kind, folded = text
     attaches = (kind == MARK) | (kind == INVISIBLE)
     bases = places(~attaches | ((kind == MARK) & (ahead(kind, -1) == SPACE)))
     base_kind = tf.gather(kind, bases)
@@ -112,9 +143,15 @@ def _find_words(points: tf.Tensor, kind: tf.Tensor, folded: tf.Tensor) -> tuple[
     return tf.gather(bases, places(solid & ~joins)), ends
 
 
-def _spell(inside: tf.RaggedTensor, kind: tf.Tensor, folded: tf.Tensor) -> tf.Tensor:
-    parts = tf.gather(folded, inside.values)
-    used = (parts > 0) & (tf.gather(kind, inside.values) != INVISIBLE)[:, None]
+def within(starts: tf.Tensor, ends: tf.Tensor) -> tf.RaggedTensor:
+    """Return the places of the code points by which each word is looked up."""
+    return tf.ragged.range(starts, tf.minimum(ends, starts + MAX_WORD_CHARACTERS), row_splits_dtype=tf.int32)
+
+
+def spell(inside: tf.RaggedTensor, text: Characters) -> tf.Tensor:
+    """Return words in their folded form."""
+    parts = tf.gather(text.folded, inside.values)
+    used = (parts > 0) & (tf.gather(text.kind, inside.values) != INVISIBLE)[:, None]
     before = tf.pad(tf.cumsum(tf.reduce_sum(tf.cast(used, tf.int32), axis=1)), [[1, 0]])
     words = tf.raw_ops.UnicodeEncode(
         input_values=tf.gather_nd(parts, tf.where(used)),
@@ -169,50 +206,66 @@ def _entities(
     return tf.minimum(index - opens, 0) + tf.maximum(index - closes + 1, 0), ~good
 
 
-def tokenize(texts: tf.Tensor, max_length: int, entities: bool = False) -> Tokens:
+def _blanked(text: Characters, hidden: tf.Tensor) -> Characters:
+    return text._replace(
+        points=tf.where(hidden, ord(" "), text.points),
+        kind=tf.where(hidden, SPACE, text.kind),
+        folded=tf.where(hidden[:, None], ord(" "), text.folded),
+    )
+
+
+def tokenize(
+    texts: tf.Tensor,
+    max_length: int,
+    entities: bool = False,
+    hide: Callable[[Characters], tf.Tensor] | None = None,
+) -> Tokens:
     """Split `texts [B]` into at most `max_length` words each.
 
-    With `entities`, the tags are not words, and a text whose tags are bad gives no words.
+    With `entities`, the tags are not words, and a text whose tags are bad gives no words. The code points that
+    `hide` flags are read as if they had been deleted, except that the two sides of a gap never become one word.
     """
-    count = tf.size(texts)
-    cut = tf.strings.join([tf.strings.substr(texts, 0, MAX_BYTES), " "])
-    splits, points = tf.raw_ops.UnicodeDecode(
-        input=cut, input_encoding="UTF-8", errors="replace", Tsplits=tf.int32
-    )
-    kind, folded = _look_up(points)
-    tags = [_spells(points, tag) for tag in TAGS] if entities else []
-    in_tag = tf.zeros_like(points, tf.bool)
-    for opens, tag in zip(tags, TAGS, strict=False):
-        for by in range(len(tag)):
-            in_tag |= ahead(opens, -by)
-    whitespace = kind == SPACE
-    kind = tf.where(in_tag, SPACE, kind)
+    count, text = tf.size(texts), decode(texts)
+    tags = [_spells(text.points, tag) for tag in TAGS] if entities else []
+    whitespace, passed_over = text.kind == SPACE, tf.zeros_like(text.points, tf.bool)
+    if entities:
+        for opens, tag in zip(tags, TAGS, strict=True):
+            for by in range(len(tag)):
+                passed_over |= ahead(opens, -by)
+        text = text._replace(kind=tf.where(passed_over, SPACE, text.kind))
+    if hide:
+        hidden = hide(text)
+        whitespace &= ~hidden
+        passed_over |= hidden & (text.kind != SPACE) & (text.kind != INVISIBLE)
+        text = _blanked(text, hidden)
 
-    starts, ends = _find_words(points, kind, folded)
-    rows = tf.searchsorted(splits, starts, side="right") - 1
+    splits, points, kind, folded = text
+    starts, ends = find_words(text)
+    rows = text.rows(starts)
     first_words = tf.searchsorted(starts, splits)
     lengths = first_words[1:] - first_words[:-1]
     position = tf.range(tf.size(starts)) - tf.gather(first_words, rows)
     opens_sentence = _opens_sentence(tf.gather(folded[:, 0], starts), ends - starts, position)
 
     distances, bad_tags = tf.zeros([tf.size(starts), 2], tf.int32), tf.zeros([count], tf.bool)
-    follows_tag = tf.zeros_like(starts, tf.bool)
+    follows_tag = (
+        _count_before(passed_over, starts) > 0 if entities or hide else tf.zeros_like(starts, tf.bool)
+    )
     if entities:
-        point_rows = tf.searchsorted(splits, tf.range(tf.size(points)), side="right") - 1
-        distances, bad_tags = _entities(tags, point_rows, starts, rows, count)
+        distances, bad_tags = _entities(tags, text.rows(tf.range(tf.size(points))), starts, rows, count)
         bad_tags &= lengths > 0
-        follows_tag = _count_before(in_tag, starts) > 0
     spaced = (position == 0) | (_count_before(whitespace, starts) > 0)
+    if hide:
+        lettered = is_lettered(tf.gather(kind, starts))
+        spaced |= lettered & ahead(lettered, -1) & (_count_before(hidden, starts) > 0)
     line_breaks = tf.where(position == 0, 0, _count_before(_line_breaks(points), starts))
 
     read = tf.where(bad_tags, 0, tf.minimum(lengths, max_length))
     kept = places(position < tf.gather(read, rows))
     starts, ends, rows = tf.gather(starts, kept), tf.gather(ends, kept), tf.gather(rows, kept)
-    inside = tf.ragged.range(
-        starts, tf.minimum(ends, starts + MAX_WORD_CHARACTERS), row_splits_dtype=tf.int32
-    )
+    inside = within(starts, ends)
     return Tokens(
-        words=_spell(inside, kind, folded),
+        words=spell(inside, text),
         forms=_as_typed(inside, points, tf.gather(spaced, kept)),
         line_breaks=tf.gather(line_breaks, kept),
         rows=rows,

@@ -4,7 +4,7 @@ Each token is written as one character, its *shape*, so that a regular expressio
 shapes of letters and numbers are letters and digits, so `\\b` and `\\B` look at a neighbouring token.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -86,12 +86,20 @@ def shaped(shapes: tf.Tensor, options: str) -> tf.Tensor:
     return tf.gather(np.isin(np.arange(128), list(options.encode())), shapes)
 
 
+def numbered(words: tf.Tensor, known: Sequence[str]) -> tf.Tensor:
+    """Return the index of each of `words [N]` among some distinct ones, or their count if it is not there.
+
+    There is no table, so an export has none to track.
+    """
+    numbers = tf.unique(tf.concat([tf.constant(known, tf.string), words], 0)).idx[len(known) :]
+    return tf.minimum(numbers, len(known))
+
+
 def listed(words: tf.Tensor, *lists: Iterable[str]) -> list[tf.Tensor]:
-    """Say for each list which of `words [N]` are in it. There is no table, so an export has none to track."""
+    """Say for each list which of `words [N]` are in it."""
     sets = [set(entries) for entries in lists]
     known = sorted(set().union(*sets))
-    numbers = tf.unique(tf.concat([tf.constant(known, tf.string), words], 0)).idx[len(known) :]
-    numbers = tf.minimum(numbers, len(known))
+    numbers = numbered(words, known)
     return [tf.gather(np.array([word in entries for word in known] + [False]), numbers) for entries in sets]
 
 
