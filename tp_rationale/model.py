@@ -1,15 +1,18 @@
 """A stored model, as Python programs use it."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tp_rationale.errors import UsageError
 from tp_rationale.inference.results import Explanation, Explanations, Span
 from tp_rationale.store import folders
 from tp_rationale.store.stored import StoredModel
 
 if TYPE_CHECKING:
     from tp_rationale.reports.evaluation import Evaluation
+    from tp_rationale.review.queue import Queue
 
 SYNTHETIC_NOTICE = (
     "This model was trained on the synthetic sample, not on real reviews: its answers and scores only show "
@@ -82,6 +85,33 @@ class Model(StoredModel):
         from tp_rationale.reports.evaluation import evaluate
 
         return evaluate(self, rows, spans, quick)
+
+    def review(
+        self,
+        input: Any = None,
+        *,
+        limit: int = 100,
+        output: str | Path | None = None,
+        format: str | None = None,
+        **settings: Any,
+    ) -> "Queue":
+        """Rank the training rows whose label is probably wrong, or the texts of `input` that are worth labelling.
+
+        `input` is a file, a data frame or some texts, and `settings` say how to read it, such as `text_column`.
+        With `output`, the queue is also saved there.
+        """
+        from tp_rationale.review.queue import format_of, make_queue, read_inputs
+
+        if input is None and settings:
+            raise UsageError(f"{', '.join(settings)} would say how to read a file. Give the texts as well.")
+        if format and not output:
+            raise UsageError("format says how to write the queue. Give output as well.")
+        chosen = output and format_of(output, format)
+        inputs = None if input is None else read_inputs(self, input, settings, warnings.warn)
+        queue = make_queue(self, inputs, limit, warnings.warn)
+        if output:
+            queue.save(output, str(chosen))
+        return queue
 
 
 def load(path: str | Path | None = None) -> Model:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tp_rationale.inference.results import Explanation
 
 Inputs = Iterable[tuple[str, dict[str, Any]]]
-_FORMATS = ("text", "jsonl", "csv", "html", "xlsx")
+_FORMATS = ("text", "jsonl", "csv", "html", "xlsx", "label-studio")
 _CHUNK_ROWS, _CHUNK_CHARACTERS = 4096, 4_000_000
 
 
@@ -81,6 +81,10 @@ def explain(
     # Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark.
     with open_output(output, source, encoding="utf-8-sig" if chosen == "csv" else "utf-8") as stream:
         write_explanations(_explained(explain_texts, rows, faults), chosen, stream, shared.notify)
+    if chosen == "label-studio":
+        from tp_rationale.reports.label_studio import write_config
+
+        write_config(loaded.targets, output, shared.notify)
     if faults["unfamiliar"]:
         shared.notify(f"Texts unlike those of training, which need review: {faults['unfamiliar']:,}.")
     if faults["bad_tags"]:

@@ -27,7 +27,7 @@ def choose_format(chosen: str | None, output: str | None, formats: tuple[str, ..
             f"--format {chosen} does not make a .{suffix} file. Rename {output}, or change the format."
         )
     if not chosen and suffix and named not in formats:
-        endings = ", ".join(".txt" if each == "text" else f".{each}" for each in formats)
+        endings = ", ".join(".txt" if each == "text" else f".{each}" for each in formats if "-" not in each)
         or_format = ", or give --format" if len(formats) > 1 and named not in _NEVER_TEXT else ""
         raise UsageError(f"This command cannot write a .{suffix} file. End --output in {endings}{or_format}.")
     if chosen == "xlsx" and output in (None, "-") and sys.stdout.isatty():

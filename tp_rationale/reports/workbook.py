@@ -2,6 +2,8 @@
 
 import re
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 
 from xlsxwriter import Workbook
@@ -52,9 +54,23 @@ class _Worksheet(Worksheet):
         super()._xml_rich_inline_string(re.sub("_x005F(_x[0-9a-fA-F]{4}_)", r"\1", string), attributes)
 
 
-class _Sheet:
-    def __init__(self, book: Workbook) -> None:
-        self.sheet = book.add_worksheet("Explanations", _Worksheet)
+@contextmanager
+def new_workbook(stream: IO[bytes]) -> Iterator[Workbook]:
+    """Yield a workbook whose rows must be written in order, and finish it."""
+    with tempfile.TemporaryDirectory() as scratch:
+        book = Workbook(stream, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        yield book
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+
+
+class Sheet:
+    """A worksheet in which every cell is a string."""
+
+    def __init__(self, book: Workbook, name: str) -> None:
+        self.sheet = book.add_worksheet(name, _Worksheet)
         self.fonts = {name: book.add_format(font) for name, font in _FONTS.items()}
         text = {"num_format": "@", "valign": "top"}  # so that a cell stays a string when it is edited
         self.line, self.wrapped = book.add_format(text), book.add_format(text | {"text_wrap": True})
@@ -62,10 +78,12 @@ class _Sheet:
         self.cut = 0
 
     def put(self, row: int, column: int, runs: Runs, style: Any) -> None:
+        """Write one cell."""
         fitted = _fitted(runs)
         self.cut += fitted is not runs
         runs = [run for run in fitted if run[1]]
-        if len(runs) == 1 and len(runs[0][1]) > 1 and runs[0][0] != "plain":  # rich text needs two runs
+        # Rich text needs two runs. XlsxWriter would take a plain `<r>...</r>` for its XML.
+        if len(runs) == 1 and len(runs[0][1]) > 1 and (runs[0][0] != "plain" or runs[0][1].startswith("<r>")):
             ((font, text),) = runs
             runs = [(font, text[0]), (font, text[1:])]
         if len(runs) > 1:
@@ -77,11 +95,10 @@ class _Sheet:
 
 def write_workbook(rows: Rows, stream: IO[bytes], notify: Notify) -> None:
     """Write one sheet, with the columns that a CSV file has."""
-    with tabulated(_limited(rows), _cells) as (names, table), tempfile.TemporaryDirectory() as scratch:
+    with tabulated(_limited(rows), _cells) as (names, table), new_workbook(stream) as book:
         if len(names) > MOST_COLUMNS:
             raise _too_large(f"{MOST_COLUMNS:,} columns")
-        book = Workbook(stream, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
-        page = _Sheet(book)
+        page = Sheet(book, "Explanations")
         prose = [name == "text" or name.endswith("rationale") for name in names]
         page.sheet.freeze_panes(1, 0)
         for column, name in enumerate(names):
@@ -90,10 +107,6 @@ def write_workbook(rows: Rows, stream: IO[bytes], notify: Notify) -> None:
         for row, cells in enumerate(table, 1):
             for column, name in enumerate(names):
                 page.put(row, column, cells.get(name, []), page.wrapped if prose[column] else page.line)
-        try:
-            book.close()
-        except FileCreateError as error:
-            raise error.args[0] from None
     if page.cut:
         notify(
             f"Cells cut to Excel's {LONGEST_CELL:,} characters: {page.cut:,}. A .csv or .jsonl file keeps all."

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TextIO
 
 from rich.console import Console
@@ -17,7 +17,7 @@ from tp_rationale.reports.terminal import highlight
 
 
 def write_explanations(rows: Rows, format: str, stream: TextIO, notify: Notify = ignore) -> None:
-    """Write each explanation with its input row's other columns, as text, jsonl, csv, html or xlsx."""
+    """Write each explanation with its input row's other columns, in one of `explain`'s formats."""
     if format == "xlsx":
         from tp_rationale.reports.workbook import write_workbook
 
@@ -45,9 +45,13 @@ def _write_text(rows: Rows, stream: TextIO) -> None:
 
 
 def _write_jsonl(rows: Rows, stream: TextIO) -> None:
+    write_objects(((explanation.to_dict(), others) for explanation, others in rows), stream)
+
+
+def write_objects(rows: Iterable[tuple[Columns, Columns]], stream: TextIO) -> None:
+    """Write a line of JSON for each pair of our own keys and the input's other columns."""
     ascii_only = not (getattr(stream, "encoding", None) or "utf").lower().startswith("utf")
-    for explanation, others in rows:
-        ours = explanation.to_dict()
+    for ours, others in rows:
         line = json.dumps(finite(ours | renamed(others, ours)), ensure_ascii=ascii_only, default=str)
         stream.write(UNSAFE.sub(lambda found: json.dumps(found[0])[1:-1], line) + "\n")
 
@@ -69,6 +73,12 @@ def _write_csv(rows: Rows, stream: TextIO) -> None:
         writer.writerows([cells.get(name, "") for name in names] for cells in table)
 
 
+def _write_tasks(rows: Rows, stream: TextIO) -> None:
+    from tp_rationale.reports.label_studio import write_tasks
+
+    write_tasks(rows, stream)
+
+
 def _write_html(rows: Rows, stream: TextIO) -> None:
     from tp_rationale.reports.pages import template
 
@@ -82,4 +92,5 @@ _WRITERS: dict[str, Callable[[Rows, TextIO], None]] = {
     "jsonl": _write_jsonl,
     "csv": _write_csv,
     "html": _write_html,
+    "label-studio": _write_tasks,
 }

@@ -1,0 +1,110 @@
+"""Explanations as Label Studio's tasks with predictions, and the labelling config that shows them."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TextIO
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from tp_rationale.data.corrections import fields
+from tp_rationale.examples import ONLY
+from tp_rationale.files import atomic_file, is_stream
+from tp_rationale.inference.results import Explanation
+from tp_rationale.messages import Notify, ignore
+from tp_rationale.reports.columns import Columns, Rows, as_cell, finite, renamed
+from tp_rationale.targets import Targets
+
+REASON = "reason"
+"""The key in a task's data that says why it is in a queue."""
+_MOST_INLINE = 12
+
+
+def _control(target: str) -> str:
+    return fields.STUDIO_PREFIX + target if target else fields.STUDIO_LABEL
+
+
+def _results(explanation: Explanation) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    """Yield each result's control, type and value."""
+    if explanation.labels:
+        yield fields.STUDIO_TAGS, "choices", {"choices": explanation.labels}
+    for name, each in (explanation.targets or {ONLY: explanation}).items():
+        if each.value is not None:
+            yield _control(name), "number", {"number": each.value}
+        elif each.label is not None and explanation.labels is None:
+            yield _control(name), "choices", {"choices": [each.label]}
+        for span in each.evidence:
+            place = {"start": span.start, "end": span.end, "text": span.text}
+            yield fields.STUDIO_SPANS, "labels", place | {"labels": [name or fields.STUDIO_SPANS]}
+
+
+def _task(explanation: Explanation, others: Columns) -> dict[str, Any]:
+    results = [
+        {"id": f"r{number}", "from_name": control, "to_name": fields.TEXT, "type": kind, "value": value}
+        for number, (control, kind, value) in enumerate(_results(explanation))
+    ]
+    parts = explanation.targets or {ONLY: explanation}
+    sure = [each.confidence for each in parts.values() if each.confidence is not None]
+    prediction = {"model_version": explanation.model, "result": results} | (
+        {"score": min(sure)} if sure else {}
+    )
+    ours = dict.fromkeys([fields.TEXT, fields.STUDIO_TAGS, fields.STUDIO_SPANS, *map(_control, parts)])
+    return {"data": {fields.TEXT: explanation.text} | renamed(others, ours), "predictions": [prediction]}
+
+
+def write_tasks(rows: Rows, stream: TextIO) -> None:
+    """Write a JSON list with a task on each line. A row's other columns join its text in `data`."""
+    stream.write("[")
+    for number, row in enumerate(rows):
+        stream.write("," * bool(number) + "\n" + json.dumps(finite(_task(*row)), default=str))
+    stream.write("\n]\n")
+
+
+def labelling_config(targets: Targets, for_review: bool = False) -> str:
+    """Return the XML of an interface for a model's tasks. Those of a review also show their reason."""
+    view = Element("View")
+
+    def control(tag: str, name: str, **attributes: str) -> Element:
+        return SubElement(view, tag, name=as_cell(name), toName=fields.TEXT, **attributes)
+
+    def fill(parent: Element, tag: str, values: list[str]) -> None:
+        if len(values) > _MOST_INLINE and tag == "Choice":
+            parent.set("layout", "select")
+        for value in values:
+            SubElement(parent, tag, value=as_cell(value))
+
+    if for_review:
+        SubElement(view, "Header", value=f"${REASON}", size="5")
+    spans = [name or fields.STUDIO_SPANS for name in targets.names]
+    fill(control("Labels", fields.STUDIO_SPANS), "Label", [*spans, fields.NEVER_USE])
+    SubElement(view, "Text", name=fields.TEXT, value=f"${fields.TEXT}")
+    if targets.are_tags:
+        fill(
+            control("Choices", fields.STUDIO_TAGS, choice="multiple", layout="inline"),
+            "Choice",
+            targets.names,
+        )
+    for target in () if targets.are_tags else targets:
+        if target.name:
+            SubElement(view, "Header", value=as_cell(target.name), size="5")
+        if target.labels:
+            choices = control("Choices", _control(target.name), choice="single", layout="inline")
+            fill(choices, "Choice", target.labels)
+        else:
+            control("Number", _control(target.name), step="any")
+    ElementTree.indent(view)
+    return ElementTree.tostring(view, "unicode") + "\n"
+
+
+def write_config(
+    targets: Targets, tasks: str | Path | None, notify: Notify = ignore, for_review: bool = False
+) -> None:
+    """Write the config beside the file of tasks, as `.config.xml`. Beside a stream, it goes to `notify`."""
+    config = labelling_config(targets, for_review)
+    if tasks is None or tasks == "-" or is_stream(Path(tasks)):
+        notify(f"The labelling config for Label Studio:\n{config.rstrip()}")
+        return
+    path = Path(tasks).with_suffix(".config.xml")
+    with atomic_file(path) as file:
+        file.write(config)
+    notify(f"In Label Studio, paste {path} as the labelling config, and import {tasks}.")

@@ -1,0 +1,49 @@
+"""The queue as one page, on which a person corrects it."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from tp_rationale.examples import YES
+from tp_rationale.inference import wording
+from tp_rationale.reports.pages import template
+from tp_rationale.review.items import Item, parts
+from tp_rationale.targets import Targets
+
+_LIKELIEST = 5
+
+
+def render_page(items: Sequence[Item], targets: Targets, choices: Sequence[list[Any]]) -> str:
+    """Return the page. Its script finds each target by its number."""
+    queue = {
+        "shape": "labels" if targets.are_tags else "targets" if targets.several else "label",
+        "targets": [
+            {"name": target.name, "kind": target.kind, "choices": own}
+            for target, own in zip(targets, choices, strict=True)
+        ],
+        "items": list(map(_shown, items)),
+    }
+    key = hashlib.sha256(json.dumps(queue).encode()).hexdigest()[:12]
+    checking = any(item.given is not None for item in items)
+    return template("review.html").render(queue=queue | {"key": key}, checking=checking)
+
+
+def _shown(item: Item) -> dict[str, Any]:
+    own = parts(item.explanation).values()
+    return {
+        "text": item.text,
+        "fields": getattr(item.text, "fields", ()),
+        "reason": item.reason,
+        "answer": wording.answer(item.explanation),
+        "notes": wording.notes(item.explanation),
+        "given": item.given and list(item.given.values()),
+        "suggested": list(item.suggested.values()),
+        "evidence": [[[s.start, s.end] for s in each.evidence] for each in parts(item.suggestion).values()],
+        "likeliest": [_likeliest(each.probabilities) if len(each.probabilities) > 2 else [] for each in own],
+        "likeliestTags": _likeliest({n: each.probabilities.get(YES, 0) for n, each in enumerate(own)}),
+    }
+
+
+def _likeliest(chances: dict[Any, float]) -> list[Any]:
+    return sorted(chances, key=chances.__getitem__, reverse=True)[:_LIKELIEST]
