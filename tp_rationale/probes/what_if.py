@@ -57,7 +57,7 @@ def answered(
     if explanation.status != "ok":
         return explanation
     changed = dataclasses.replace(explanation, spans=spans, basis="spans", **target.describe(answer.tolist()))
-    doubtful = (changed.confidence or 0.0) < target.review_threshold
+    doubtful = target.doubts(changed.label, changed.confidence)
     return dataclasses.replace(changed, needs_review=doubtful or explanation.unfamiliar)
 
 
