@@ -18,6 +18,7 @@ from tp_rationale.settings.defaults import Profile, fill_defaults
 from tp_rationale.targets import Tag, Target, Targets
 from tp_rationale.text import languages
 from tp_rationale.text.corpus import Corpus, tokenize_corpus
+from tp_rationale.text.ignored_parts import ignoring_notices
 from tp_rationale.text.reading import Reading
 from tp_rationale.training.cases import Texts
 from tp_rationale.training.catch_all import find_catch_all
@@ -112,6 +113,8 @@ def prepare(config: Config, dataset: Dataset, notify: Notify) -> Prepared:
     labelled = [example.text for example in dataset.train + dataset.dev]
     sizes = np.cumsum([len(text) for text in dataset.unlabelled])
     everything = labelled + dataset.unlabelled[: np.searchsorted(sizes, _MOST_UNLABELLED_CHARACTERS)]
+    for notice in ignoring_notices(dataset.train + dataset.dev, Reading.of(config).ignored):
+        notify(notice)
     corpus = tokenize_corpus(everything, Reading.of(config))
     texts = _usable(dataset, targets, corpus)
     train = texts.part(dev=False)
