@@ -119,12 +119,15 @@ def test_distances_to_the_entities_are_audited(choose, verdict):
 
 
 def test_the_tag_of_an_entity_is_no_code_word():
-    observations = observed(lambda words, target: (np.arange(len(words)) < 3) & bool(target))
+    observations = observed(lambda words, target: np.isin(np.arange(len(words)), [1, 2]) & bool(target))
     test = observations.test
-    test.texts = ["<e1> " + text[5:] for text in test.texts]  # in place of `start`
-    assert audit(observations, thorough=False)["code_gap"] == 1
-    test.distances = [np.zeros((len(words), 2), int) for words in test.words]
+    for row, offsets in enumerate(test.offsets):
+        test.texts[row] = test.texts[row][: offsets[2, 0]] + "<e1>" + test.texts[row][offsets[2, 0] :]
+        offsets[2:] += 4
     assert audit(observations, thorough=False)["code_gap"] < 0.35
+    for offsets in test.offsets:
+        offsets[2, 0] -= 4  # as if the tag were read
+    assert audit(observations, thorough=False)["code_gap"] == 1
 
 
 def test_spans_for_the_test_texts_alone_are_still_audited():

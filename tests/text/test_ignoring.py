@@ -1,9 +1,13 @@
+import json
 import random
 import re
+import shlex
 
 import pytest
 import tensorflow as tf
+from click.testing import CliRunner
 
+from tp_rationale.commands.check import check
 from tp_rationale.errors import UsageError
 from tp_rationale.examples import Example
 from tp_rationale.settings.data import DataSettings
@@ -142,3 +146,33 @@ def test_training_is_told_what_is_ignored_and_what_still_leaks():
     counts, idle, leak = ignoring_notices(rows, Ignored(("billing", "biling")))
     assert "'billing' in 6" in counts and "No text has 'biling'" in idle
     assert "'bug' (100%)" in leak and "billing" not in leak
+
+
+def test_the_flags_that_check_suggests_take_out_what_it_found(tmp_path):
+    additions = [
+        "@José_{n}",
+        "HTTP://a.example/{n}?x=1",
+        "é.{n}@mail.example",
+        "AB-{n}000 ref{n}0000",
+        "\r\n-- \r\nName{n}\r\nDesk",
+        "\r\nBest regards,\r\nName{n}",
+        '\r\nIt\'s a "bug" report for $USER!',
+    ]
+    rows = [
+        {"text": f"word{n // 2} " + additions[n % 7].format(n=n), "label": "bug" if n % 7 == 6 else "other"}
+        for n in range(210)
+    ]
+    path = tmp_path / "rows.jsonl"
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+    def report(*flags):
+        return json.loads(CliRunner().invoke(check, [str(path), "--format", "json", *flags]).stdout)
+
+    before = report()
+    after = report(*shlex.split(" ".join(each["flag"] for each in before["ignore_suggestions"])))
+    assert [each["texts"] for each in before["ignore_suggestions"]] == [30] * 7
+    assert [each["texts"] for each in after["ignored"]] == [30] * 7
+    assert (after["words"]["max"], after["ignore_suggestions"]) == (1, [])
+    assert "Label names" in str(before["warnings"]) and "Label names" not in str(after["warnings"])
+    assert (before["duplicates"], after["duplicates"]) == (0, 105)
+    assert "sets 105 texts apart" in str(after["warnings"])

@@ -1,14 +1,17 @@
 """`check`: what is in a labelled file, before any training."""
 
+import functools
 import json
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from tp_rationale.commands import shared
 from tp_rationale.errors import UsageError
 from tp_rationale.messages import counted, listed, printable, quoted
 
 if TYPE_CHECKING:
+    from tp_rationale.data.checks import Ignoring
     from tp_rationale.settings.data import DataSettings
 
 _SHOWN_CLASSES = 20
@@ -28,6 +31,8 @@ _SHOWN_CLASSES = 20
 @click.option("--rationale-column", metavar="C", help="The column of people's rationales.")
 @click.option("--group-column", metavar="C", help="Rows that share a value here stay in one split.")
 @click.option("--time-column", metavar="C", help="The column by which the newest rows are tested on.")
+@shared.ignore_option
+@shared.ignore_pattern_option
 @click.option("--dev", metavar="FILE", help="A dev file to compare with FILE.")
 @click.option("--test", metavar="FILE", help="A test file to compare with FILE.")
 @click.option(
@@ -42,16 +47,29 @@ def check(
     test: str | None,
     assignments: tuple[str, ...],
     output_format: str,
-    **columns: str | tuple[str, ...] | None,
+    **options: Any,
 ) -> None:
-    """Report on a labelled FILE: its columns, classes, lengths, duplicates and skipped rows."""
+    """Report on a labelled FILE: its columns, classes, lengths, duplicates, and what to ignore."""
     from tp_rationale.data import checks
 
-    flags = columns | {"dev_file": dev, "test_file": test}
-    report = checks.check(file, _settings(assignments, flags))
+    settings = _settings(assignments, options | {"dev_file": dev, "test_file": test})
+    report = checks.check(file, settings, _ignoring(settings))
     for notice in report["notices"]:
         click.echo(notice, err=True)
     click.echo(json.dumps(report, indent=2) if output_format == "json" else _as_text(report))
+
+
+def _ignoring(settings: "DataSettings") -> "Ignoring | None":
+    """Only the tokenizer knows what is ignored, so only then is TensorFlow loaded."""
+    if not settings.ignore and not settings.ignore_pattern:
+        return None
+    from tp_rationale.runtime import load_tensorflow
+
+    load_tensorflow()
+    from tp_rationale.text.ignored_parts import remains
+    from tp_rationale.text.ignoring import Ignored
+
+    return functools.partial(remains, ignored=Ignored.of(settings))
 
 
 def _settings(assignments: tuple[str, ...], flags: dict[str, Any]) -> "DataSettings":
@@ -98,6 +116,13 @@ def _as_text(report: dict[str, Any]) -> str:
     for name, target in report.get("targets", {}).items():
         lines += ["", f"Target     {quoted(name)}, missing in {counted(target['missing'], 'row')}"]
         lines += _answers(target, report["rows"] - target["missing"], "Classes")
+    if report["ignored"]:
+        lines += ["", "Ignored, in this many texts:"]
+        lines += [f"{each['texts']:>10,}  {printable(each['value'])}" for each in report["ignored"]]
+    if report["ignore_suggestions"]:
+        lines += ["", "If these are no evidence, give their flags to `train`:"]
+        for each in report["ignore_suggestions"]:
+            lines += [f"  {each['sentence']}", f"      {each['flag']}"]
     return "\n".join(
         [*lines, "", *([f"Warning: {warning}" for warning in report["warnings"]] or ["No warnings."])]
     )

@@ -25,9 +25,9 @@ _DELIMITER = re.compile("[,;|\t]")
 def describe(rows: Labelled) -> dict[str, Any]:
     """Return the counts that `check` reports. Words are counted by whitespace."""
     examples = rows.examples
-    copies = defaultdict(list)
+    copies: dict[str | int, list[int]] = defaultdict(list)  # a text that is all ignored is no copy
     for index, example in enumerate(examples):
-        copies[text_key(example.text)].append(index)
+        copies[text_key(example.text) or index].append(index)
     conflicts = [same for same in copies.values() if len(same) > 1 and _disagree(rows, same)]
     facts = {
         "labels": {},
@@ -166,7 +166,7 @@ def overlaps(splits: dict[str, list[Example]]) -> list[str]:
                     "also in "
                     f"{other}, which flatters the scores."
                 )
-        earlier[name] = set(keys)
+        earlier[name] = set(keys) - {""}
     return warnings
 
 

@@ -1,11 +1,13 @@
 """Rationales as masks over words, and other masks of the same size."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
 Masks = Sequence[np.ndarray | None]
 """For each text, a bool for each word: whether it is in the rationale. None is an answer from the whole text."""
+_SOLID = re.compile(r"\S")
 
 
 def with_spans(masks: Masks) -> np.ndarray:
@@ -45,3 +47,12 @@ def spans_of(mask: np.ndarray | None, offsets: np.ndarray) -> list[tuple[int, in
         return None
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
     return list(zip(offsets[edges[::2], 0].tolist(), offsets[edges[1::2] - 1, 1].tolist(), strict=True))
+
+
+def words_alone(text: str, offsets: np.ndarray) -> str:
+    """Return a text with spaces for all that is not read: entities' tags, ignored text, and what is past the limit."""
+    starts, ends = offsets.T.tolist()
+    if sum(ends) - sum(starts) == sum(map(len, text.split())):
+        return text
+    gaps = zip([0, *ends], [*starts, len(text)], [*ends, len(text)], strict=True)
+    return "".join(_SOLID.sub(" ", text[after:start]) + text[start:end] for after, start, end in gaps)

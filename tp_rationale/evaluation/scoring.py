@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tp_rationale.errors import RationaleError
+from tp_rationale.evaluation.audit.suggestions import suggest_ignoring
 from tp_rationale.evaluation.baselines import Baselines, Rationales
 from tp_rationale.evaluation.cases import MaskedCases, TokenizedSplit, tokenize_splits
 from tp_rationale.evaluation.kinds import Scores
@@ -70,7 +71,8 @@ def score_model(model: StoredModel, rows: ScoredRows, spans: str | Path | None, 
         recording.answer_anew(model.players.predictor)
 
     unsampled = sum(len(stored[name]) - len(learnt[name]) for name in stored)
-    scores = score(recording.observations(unsampled), thorough=not quick) | {
+    observations = recording.observations(unsampled)
+    scores = score(observations, thorough=not quick) | {
         "model": model.id,
         "data": rows.origin,
         "synthetic": model.synthetic,
@@ -83,6 +85,7 @@ def score_model(model: StoredModel, rows: ScoredRows, spans: str | Path | None, 
             *[NO_TRAINING_ROWS] * ("train" not in splits),
         ],
     }
+    scores["audit"]["ignore_suggestions"] = suggest_ignoring(list(observations.values()))
     truths = [{target.name: row.answer(target.question) for target in model.targets} for row in rows.test]
     return Scored(
         scores, recording.explanations, truths if model.targets.several else [each[ONLY] for each in truths]

@@ -41,6 +41,11 @@ def print_scores(scores: tables.Scores, console: Console) -> None:
         for reason in audit["reasons"]:
             reasons.add_row("-", Text(printable(reason)))
         console.print(reasons)
+        if suggestions := audit.get("ignore_suggestions"):
+            console.print(Text("\nIf these are no evidence, train again with their flags:", "bold"))
+            for each in suggestions:
+                console.print(Text(f"  {printable(each['sentence'])}"))
+                console.print(Text(f"      {each['flag']}"), soft_wrap=True)
 
 
 def print_table(table: tables.ScoreTable, console: Console) -> None:

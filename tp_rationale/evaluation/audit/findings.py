@@ -1,6 +1,5 @@
 """The audit: are the rationales fit to read, and do readers that never played the game find evidence in them?"""
 
-import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -10,12 +9,11 @@ from tp_rationale.evaluation.audit.faults import Faults
 from tp_rationale.evaluation.audit.verdict import FEWEST_TEXTS, Merits
 from tp_rationale.evaluation.kinds import Scores
 from tp_rationale.evaluation.linear.ngrams import WordTfidf
-from tp_rationale.evaluation.masks import complements, random_masks, spans_of, with_spans
+from tp_rationale.evaluation.masks import complements, random_masks, spans_of, with_spans, words_alone
 from tp_rationale.evaluation.observations import AnsweredTexts, Observations, picked
 from tp_rationale.messages import counted, listed
 
 MOST_TARGETS_NAMED = 10
-_ENTITY_TAG = re.compile("</?e[12]>")
 _KEYS = {
     "reader": "reader_on_full_text",
     "rationale": "reader_on_rationale",
@@ -83,11 +81,8 @@ def audit_together(targets: Mapping[str, Observations], audits: Mapping[str, Sco
 
 
 def _faults(targets: Sequence[Observations], labels: Sequence[str | None]) -> Faults:
-    texts = [text for each in targets for text in each.test.texts]
-    if targets[0].of_relations:  # an entity's tag is no word
-        texts = [_ENTITY_TAG.sub(lambda tag: " " * len(tag[0]), text) for text in texts]
     return Faults(
-        texts,
+        [text for each in targets for text in map(words_alone, each.test.texts, each.test.offsets)],
         [spans for each in targets for spans in map(spans_of, each.method.masks, each.test.offsets)],
         labels,
         np.concatenate([each.unfamiliar for each in targets]),
