@@ -108,11 +108,13 @@ def _answers(targets: Targets, outputs: tf.Tensor, from_spans: tf.Tensor, ok: tf
         names, answered = tf.tile(names[None], [tf.size(ok), 1, 1]), ok[:, None] & classes
         temperature = tf.where(from_spans, each("temperature"), each("whole_text_temperature"))
         chances = tf.where(answered[..., None], tf.nn.softmax(outputs / temperature[..., None]), 0.0)
+        best = tf.argmax(chances, axis=2)
+        needed = tf.gather(targets.thresholds.ravel(), best + np.arange(len(targets)) * targets.width)
         results = {
-            "label": tf.where(answered, tf.gather(names, tf.argmax(chances, axis=2), batch_dims=2), ""),
+            "label": tf.where(answered, tf.gather(names, best, batch_dims=2), ""),
             "labels": names,
             "probabilities": chances,
-            "needs_review": tf.reduce_max(chances, axis=2) < each("review_threshold"),
+            "needs_review": tf.reduce_max(chances, axis=2) < needed,  # `calibrate` finds this comparison
         }
     if not classes.all():
         results["value"] = tf.where(
