@@ -1,12 +1,15 @@
 """A model that needs no folder of the user's."""
 
+import os
 import shutil
 import tempfile
 import weakref
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from tp_rationale.model import Model
+from tp_rationale.store import sharing
+from tp_rationale.store.served import Served
 
 
 class PortableModel(Model):
@@ -14,15 +17,17 @@ class PortableModel(Model):
 
     _path: Path
 
-    def __init__(self, files: dict[str, bytes]) -> None:
-        self._files = files
+    def __init__(self, files: dict[str, bytes], version: str = "1") -> None:
+        self._files, self._version = files, version
         super().__init__(self._lay_out())
 
     @classmethod
     def of(cls, model: Model) -> Self:
         """Copy a model, whose own folder may then go."""
         paths = [path for path in model.path.rglob("*") if path.is_file()]
-        return cls({path.relative_to(model.path).as_posix(): path.read_bytes() for path in paths})
+        return cls(
+            {path.relative_to(model.path).as_posix(): path.read_bytes() for path in paths}, model.path.name
+        )
 
     @property
     def path(self) -> Path:
@@ -39,10 +44,13 @@ class PortableModel(Model):
         base = tempfile.mkdtemp(prefix="tp-rationale-")
         weakref.finalize(self, shutil.rmtree, base, ignore_errors=True)
         for name, content in self._files.items():
-            path = Path(base, "1", name)
+            path = Path(base, self._version, name)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
-        return Path(base, "1")
+        return Path(base, self._version)
 
-    def __reduce__(self) -> tuple[type, tuple[Any]]:
-        return PortableModel, (self._files,)
+    def _serve(self) -> Served:
+        return sharing.once((self.identity, os.getpid()), super()._serve)
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        return PortableModel, (self._files, self._version)

@@ -1,11 +1,61 @@
-"""Loading TensorFlow without its start-up chatter, and set up for many small ops."""
+"""Loading TensorFlow without its start-up chatter, set up for many small ops, and only where it cannot hang."""
 
 import ctypes
 import logging
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field
+
+from tp_rationale.errors import RationaleError
+
+_OWN_POOLS = "TF_OVERRIDE_GLOBAL_THREADPOOL"
+
+
+@dataclass
+class _Process:
+    """A forked child has its parent's TensorFlow without the threads, and would wait for them for ever."""
+
+    own_pools: bool = False
+    """Whether each new session starts all its threads itself."""
+    prepared: bool = False
+    served: bool = False
+    calls: list[None] = field(default_factory=list)
+    """One for each thread that is inside a session now, and may hold its locks."""
+    sessions_hang: bool = False
+    python_hangs: bool = False
+
+    def forked(self) -> None:
+        eager = getattr(sys.modules.get("tensorflow.python.eager.context"), "_context", None)
+        started = bool(eager and eager._initialized)
+        self.sessions_hang |= bool(self.calls) or ((started or self.served) and not self.own_pools)
+        self.python_hangs |= started or self.sessions_hang
+
+
+_process = _Process()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_process.forked)
+
+
+def _refuse_if(hangs: bool) -> None:
+    if hangs:
+        raise RationaleError(
+            "This process was forked from one in which TensorFlow had run, so it would hang here. Start workers "
+            'with multiprocessing.get_context("spawn") or "forkserver", or fork before the model is first used.'
+        )
+
+
+@contextmanager
+def in_session() -> Iterator[None]:
+    """Enclose the loading or a run of a serving graph."""
+    _refuse_if(_process.sessions_hang)
+    _process.served = True
+    _process.calls.append(None)
+    try:
+        yield
+    finally:
+        _process.calls.pop()
 
 
 @contextmanager
@@ -34,17 +84,32 @@ def _keep_freed_memory() -> None:
             mallopt(setting, value)
 
 
-def load_tensorflow(large_matrices: bool = False) -> None:
-    """Import TensorFlow, unless the caller already has. Variables that the user has set are respected.
+def prepare(large_matrices: bool = False) -> bool:
+    """Set what TensorFlow's libraries read as they load. Variables that the user has set are respected.
 
     oneDNN is faster on a transformer's `large_matrices`, and slower on an LSTM's small ones.
+    Return whether a session may choose its number of threads, without choosing for the whole process.
     """
+    if not _process.prepared and "tensorflow" not in sys.modules:
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", str(int(large_matrices)))
+        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+        _process.own_pools = os.environ.setdefault(_OWN_POOLS, "1") == "1"
+        _keep_freed_memory()
+    _process.prepared = True
+    return _process.own_pools
+
+
+def quietly() -> AbstractContextManager[None]:
+    """Hide TensorFlow's start-up chatter, unless the user has asked for its logs."""
+    return silenced_stderr() if os.environ.get("TF_CPP_MIN_LOG_LEVEL") == "3" else nullcontext()
+
+
+def load_tensorflow(large_matrices: bool = False) -> None:
+    """Import TensorFlow's Python, unless the caller already has."""
+    _refuse_if(_process.python_hangs)
     os.environ.setdefault("KERAS_BACKEND", "tensorflow")
-    if "tensorflow" in sys.modules:
-        return
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", str(int(large_matrices)))
-    _keep_freed_memory()
-    if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") != "3":
+    prepare(large_matrices)
+    if "tensorflow" in sys.modules or os.environ.get("TF_CPP_MIN_LOG_LEVEL") != "3":
         return
     with silenced_stderr():
         import tensorflow as tf

@@ -2,7 +2,8 @@
 
 import functools
 import json
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,14 +13,14 @@ from tp_rationale.examples import Example
 from tp_rationale.inference.results import Explanation, Explanations
 from tp_rationale.inference.unpacking import NEEDED, unpack
 from tp_rationale.runtime import load_tensorflow
-from tp_rationale.store import folders, splits
+from tp_rationale.store import folders, sharing, splits
 from tp_rationale.store.metadata import REMEDY, Metadata, damaged, read_metadata, verify_files
+from tp_rationale.store.served import Served, has_transformer
 from tp_rationale.targets import Targets
 
 if TYPE_CHECKING:
     from tp_rationale.players.lineup import Lineup
     from tp_rationale.settings.config import Config
-    from tp_rationale.store.served import Served
     from tp_rationale.training.held_out import HeldOut
 
 
@@ -38,8 +39,13 @@ class StoredModel:
     def __repr__(self) -> str:
         return f"<Model {self.id}{', trained on the synthetic sample' if self.synthetic else ''}>"
 
-    def __reduce__(self) -> tuple[type, tuple[Path]]:
-        return type(self), (self.path,)
+    def __reduce__(self) -> tuple[Callable, tuple]:
+        return _unpickle, (type(self), self.path, self.identity)
+
+    @property
+    def identity(self) -> str:
+        """What tells this model's files from any other's."""
+        return self.metadata.get("checksum") or self.metadata["fingerprint"]
 
     @property
     def id(self) -> str:
@@ -78,10 +84,9 @@ class StoredModel:
     def answer(self, texts: Sequence[str]) -> Explanations:
         """Return the serving graph's explanation of each text, in order."""
         found: dict[int, Explanation] = {}
+        about = {"model": self.id, "synthetic": self.synthetic}
         for rows, outputs in self.served.batches(texts, NEEDED):
-            batch = unpack(
-                outputs, [texts[row] for row in rows], self.targets, model=self.id, synthetic=self.synthetic
-            )
+            batch = unpack(outputs, [texts[row] for row in rows], self.targets, **about)
             found.update(zip(rows, batch, strict=True))
         return Explanations(found[row] for row in range(len(texts)))
 
@@ -122,19 +127,22 @@ class StoredModel:
 
     def load_tensorflow(self) -> None:
         """Import TensorFlow, set up for this model."""
-        stored = self.metadata["config"]  # `self.config` would import more, and slow the start
-        players = "transformer" in (stored.get("encoder"), stored.get("generator_encoder")) or stored.get(
-            "teacher_vote"
-        )
-        load_tensorflow(large_matrices=bool(players or self.metadata.get("encoders")))
+        load_tensorflow(has_transformer(self.metadata))
 
-    @functools.cached_property
-    def served(self) -> "Served":
-        """The serving graph."""
-        self.load_tensorflow()
-        from tp_rationale.store.served import Served
+    @property
+    def served(self) -> Served:
+        """The serving graph. Each process loads it once, and so does a forked child."""
+        with sharing.loading():
+            if "served" not in vars(self) or vars(self)["served"].process != os.getpid():
+                self.served = self._serve()
+            return vars(self)["served"]
 
-        served = Served(self.path)
+    @served.setter
+    def served(self, served: Served) -> None:
+        vars(self)["served"] = served
+
+    def _serve(self) -> Served:
+        served = Served(self.path, self.metadata)
         if self.metadata["format_version"] == 1:  # its `model.json` has no checksum
             labels = served.run([b""], ["labels"])["labels"][0] if "labels" in served.outputs else []
             if [label.decode() for label in labels] != self.labels:
@@ -169,3 +177,16 @@ class StoredModel:
     def pretrained_generator(self) -> Arrays:
         """Return the generator's weights from before the game, or none if it was not pre-trained."""
         return under("pretrained.", self._arrays("players"))
+
+
+def _unpickle(kind: type[StoredModel], path: Path, identity: str) -> StoredModel:
+    def open_model() -> StoredModel:
+        model = kind(path) if path.is_dir() else None
+        if not model or model.identity != identity:
+            raise RationaleError(
+                f"The pickled model is not in {path} here. Put its folder there, or pickle "
+                "tp_rationale.portable.PortableModel.of(model), which carries its files."
+            )
+        return model
+
+    return sharing.once((kind, path, identity), open_model)
