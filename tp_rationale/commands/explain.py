@@ -10,13 +10,14 @@ import click
 
 from tp_rationale.commands import shared
 from tp_rationale.commands.output import choose_format, open_output
-from tp_rationale.data.entities import FORM
+from tp_rationale.commands.prompt import typed_lines
 from tp_rationale.errors import UsageError
 
 if TYPE_CHECKING:
     from tp_rationale.inference.results import Explanation
 
 Inputs = Iterable[tuple[str, dict[str, Any]]]
+Chunk = list[tuple[str, dict[str, Any]]]
 _FORMATS = ("text", "jsonl", "csv", "html", "xlsx", "label-studio")
 _CHUNK_ROWS, _CHUNK_CHARACTERS = 4096, 4_000_000
 
@@ -47,24 +48,28 @@ def explain(
     weights: bool,
     runner_up: bool,
 ) -> None:
-    """Predict each TEXT's label, and show the words that it was predicted from."""
+    """Predict each TEXT's label, and show the words that it was predicted from.
+
+    With no TEXT it reads standard input. At a terminal, it answers each line as you type it.
+    """
     from tp_rationale.model import SYNTHETIC_NOTICE, load
     from tp_rationale.reports.writers import write_explanations
 
     if texts and input_file:
         raise UsageError("Give texts or --input, not both.")
-    if texts and (text_column or assignments):
+    typed = not texts and not input_file and sys.stdin.isatty()
+    if (texts or typed) and (text_column or assignments):
         raise UsageError("--text-column and --set say how to read a file. Leave them out, or give --input.")
-    if not texts and not input_file and sys.stdin.isatty():
-        raise UsageError(
-            'There is nothing to explain. Give a text in quotes, such as "huge tan head", or --input FILE.'
-        )
     chosen, faults = choose_format(output_format, output, _FORMATS), Counter[str]()
     loaded = load(model)
     if loaded.synthetic:
         shared.notify(SYNTHETIC_NOTICE)
     rows: Inputs = [(text, {}) for text in texts]
-    if not texts:
+    if typed:
+        loaded.explain([""], weights=weights, runner_up=runner_up)  # the wait comes before the prompt
+        shared.notify(f"Model {loaded.id}. Type a text and press Enter. Ctrl-D ends.")
+        rows = ((line, {}) for line in typed_lines())
+    elif not texts:
         from tp_rationale.datasets.sources import stream_texts
         from tp_rationale.evaluation.rows import reading_settings
         from tp_rationale.settings.presets import parse_assignments
@@ -80,7 +85,8 @@ def explain(
     explain_texts = functools.partial(loaded.explain, weights=weights, runner_up=runner_up)
     # Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark.
     with open_output(output, source, encoding="utf-8-sig" if chosen == "csv" else "utf-8") as stream:
-        write_explanations(_explained(explain_texts, rows, faults), chosen, stream, shared.notify)
+        chunks = _chunks(rows, 1 if typed else _CHUNK_ROWS)
+        write_explanations(_explained(explain_texts, chunks, faults), chosen, stream, shared.notify)
     if chosen == "label-studio":
         from tp_rationale.reports.label_studio import write_config
 
@@ -88,6 +94,8 @@ def explain(
     if faults["unfamiliar"]:
         shared.notify(f"Texts unlike those of training, which need review: {faults['unfamiliar']:,}.")
     if faults["bad_tags"]:
+        from tp_rationale.data.entities import FORM
+
         shared.notify(
             f"Texts with missing or broken entity tags: {faults['bad_tags']:,}. Write them like this: {FORM}"
         )
@@ -96,12 +104,12 @@ def explain(
         shared.notify(f"Texts read only as far as the model's {limit:,} words: {faults['truncated']:,}.")
 
 
-def _chunks(rows: Inputs) -> Iterator[list[tuple[str, dict[str, Any]]]]:
+def _chunks(rows: Inputs, most: int) -> Iterator[Chunk]:
     chunk, size = [], 0
     for row in rows:
         chunk.append(row)
         size += len(row[0]) + sum(len(value) for value in row[1].values() if isinstance(value, str))
-        if len(chunk) == _CHUNK_ROWS or size > _CHUNK_CHARACTERS:
+        if len(chunk) == most or size > _CHUNK_CHARACTERS:
             yield chunk
             chunk, size = [], 0
     if chunk:
@@ -109,9 +117,9 @@ def _chunks(rows: Inputs) -> Iterator[list[tuple[str, dict[str, Any]]]]:
 
 
 def _explained(
-    explain_texts: Callable[[list[str]], list["Explanation"]], rows: Inputs, faults: Counter[str]
+    explain_texts: Callable[[list[str]], list["Explanation"]], chunks: Iterable[Chunk], faults: Counter[str]
 ) -> Iterator[tuple["Explanation", dict[str, Any]]]:
-    for chunk in _chunks(rows):
+    for chunk in chunks:
         for explanation, (_, others) in zip(explain_texts([text for text, _ in chunk]), chunk, strict=True):
             faults[explanation.status] += 1
             faults["truncated"] += explanation.truncated
