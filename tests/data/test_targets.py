@@ -65,6 +65,21 @@ def test_lists_of_one_are_an_ordinary_label():
     assert "feed the word vectors" in " ".join(data.notices)
 
 
+@pytest.mark.parametrize("cells", [[["a"], ["b"], []], ["['a']", '["b"]', "[]"], ["[a]", "[b]", "[]"]])
+def test_empty_lists_beside_lists_of_one_are_pointed_out_and_can_be_read_as_no_tags(cells):
+    data, rows = build(TEXTS, cells * 20)
+    assert (rows[1].label, rows[2]) == ("b", None)
+    assert "20 empty lists as unlabelled" in " ".join(data.notices)
+    data, rows = build(TEXTS, cells * 20, tag_separator=",")
+    assert [row.answers for row in rows[:3]] == [{"a": "yes"}, {"b": "yes"}, {}]
+    assert "empty list" not in " ".join(data.notices)
+
+
+def test_lists_need_no_quotes_but_a_class_may_have_brackets():
+    assert build(TEXTS, [f"[{', '.join(tags)}]" for tags in TAGS])[1][0].answers == {"a": "yes", "b": "yes"}
+    assert build(TEXTS, ["[bug]", "[idea]"] * 30)[1][0].label == "[bug]"
+
+
 @pytest.mark.parametrize(
     "classes",
     [

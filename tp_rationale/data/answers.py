@@ -77,7 +77,7 @@ class AnswerReader:
         ratings = self._rating_columns(columns)
         for name in [name for name in columns if name not in ratings]:
             columns[name] = self._split_joined(name, columns[name])
-        lists = [name for name, cells in columns.items() if name not in ratings and are_lists(cells)]
+        lists = [name for name, cells in columns.items() if name not in ratings and self._lists(name, cells)]
         flags = [name for name, cells in columns.items() if name not in ratings and are_flags(cells)]
         are_tags = several and len({*lists, *flags}) == len(columns)
         read = []
@@ -100,6 +100,18 @@ class AnswerReader:
                 f"{self.source}: the labels are {counted(sum(len(c.questions) for c in read), 'tag')}."
             )
         return read
+
+    def _lists(self, name: str, cells: list[Cell]) -> bool:
+        """Tell whether a column lists tags. Labelling tools also write an empty list for a text not yet seen."""
+        if (found := are_lists(cells)) or () not in cells or not any(cells):
+            return found
+        if self.settings.tag_separator is None and not self.settings.blank_label:
+            self.warn(
+                f"No list in {quoted(name)} of {self.source} has two values, so the column was read as one label, "
+                f"and {counted(cells.count(()), 'empty list')} as unlabelled. If they are tags, and an empty list "
+                "says that none applies, use --set tag_separator=,"
+            )
+        return self.settings.tag_separator not in (None, "none")
 
     def _as_expected(self, columns: dict[str, list[Cell]]) -> list[_Column]:
         asked = {label_key(question.name): question for question in self.expected}

@@ -1,5 +1,6 @@
 """What the cells of a label column hold, whichever way they were written."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from functools import cache
@@ -13,6 +14,7 @@ from tp_rationale.examples import Schema
 Cell = str | tuple[str, ...]
 """One value, which is empty if the cell is blank, or a list of values."""
 _MOST_CODES = 20
+_BARE_LIST = re.compile(r"\[[^\[\]]*\]")
 
 
 def spread(cells: dict[str, list[Any]], expected: Schema, parses: bool) -> dict[str, list[Cell]]:
@@ -24,6 +26,8 @@ def spread(cells: dict[str, list[Any]], expected: Schema, parses: bool) -> dict[
             parsed = [parse(cell) if isinstance(cell, str) else cell for cell in column]
             if all(is_compound(cell) or not as_text(cell).strip() for cell in parsed):
                 column = parsed
+            elif _are_bare_lists(column):
+                column = [tags.parts(text[1:-1], ",") if (text := as_text(c).strip()) else c for c in column]
         compound = [cell for cell in column if is_compound(cell)]
         if _are_indicators(compound):
             keys = places(len(compound[0]), expected)
@@ -35,6 +39,14 @@ def spread(cells: dict[str, list[Any]], expected: Schema, parses: bool) -> dict[
         else:
             columns[name] = column
     return {name: [_cell(value) for value in column] for name, column in columns.items()}
+
+
+def _are_bare_lists(column: list[Any]) -> bool:
+    """Tell `[a, b]` and `[]`, as Spark and Java write lists, from classes with names such as `[bug]`."""
+    if any(map(is_compound, column)):
+        return False
+    written = {as_text(cell).strip() for cell in column} - {""}
+    return all(map(_BARE_LIST.fullmatch, written)) and any(cell == "[]" or "," in cell for cell in written)
 
 
 def places(width: int, expected: Schema) -> list[str]:
