@@ -1,11 +1,13 @@
 """The gate between a retrained model and the served one."""
 
+import os
+import shlex
 from pathlib import Path
 from typing import Any
 
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import Example
-from tp_rationale.messages import listed
+from tp_rationale.messages import listed, printable
 from tp_rationale.model import Model
 from tp_rationale.store import folders
 
@@ -36,6 +38,7 @@ def compare(served: Model, candidate: Model, data: Any = None, **settings: Any) 
 
     _require_comparable(served, candidate)
     rows, notices = _rows_to_compare(served, candidate, data, settings)
+    notices += _lost_thresholds(served, candidate)
     sides = [
         Contender(
             {target.name: target for target in model.targets}, model.explain([row.text for row in rows])
@@ -75,6 +78,19 @@ def _require_comparable(served: Model, candidate: Model) -> None:
         f"{difference}, so they cannot be compared. Train the candidate into another folder, "
         "or promote it with --force."
     )
+
+
+def _lost_thresholds(served: Model, candidate: Model) -> list[str]:
+    """A training does not inherit what `calibrate` set, and its callers would stop hearing of doubt."""
+    accuracy, per_class = served.config.required_accuracy, served.config.per_class
+    if not accuracy or candidate.config.required_accuracy:
+        return []
+    folder = printable(shlex.quote(min(str(candidate.path), os.path.relpath(candidate.path), key=len)))
+    return [
+        f"Warning: the served model requires an accuracy of {accuracy:.1%}, and the candidate passes doubtful "
+        f"answers without review. To keep that, run `calibrate --model {folder} --required-accuracy {accuracy:g}"
+        f"{' --per-class' * per_class}`."
+    ]
 
 
 def _rows_to_compare(

@@ -5,7 +5,7 @@ from tp_rationale.evaluation.scores.calibration import (
     calibration_error,
     coverage,
 )
-from tp_rationale.targets.calibration import fit_temperature, review_threshold
+from tp_rationale.targets.calibration import class_thresholds, fit_temperature, review_threshold
 
 
 def binary(confidence):
@@ -74,3 +74,14 @@ def test_calibration_error_and_coverage_of_four_rows():
         "coverage": 0.5,
         "accuracy": 1,
     }
+
+
+def test_a_weak_class_hides_behind_the_overall_accuracy_unless_each_has_its_threshold():
+    sure = np.r_[np.full(200, 0.9), np.full(20, 0.95), np.full(20, 0.9)]
+    answered, wrong = np.arange(240) >= 200, np.arange(240) >= 228
+    probabilities, truth = binary(np.where(answered, 1 - sure, sure)), (answered ^ wrong).astype(int)
+    assert review_threshold(probabilities, truth, 0.85) == 0
+    thresholds = class_thresholds(probabilities, truth, 0.85)
+    assert thresholds == pytest.approx([0.9, 0.95], abs=1e-3)
+    assert coverage(probabilities, truth, thresholds)["coverage"] == 220 / 240
+    assert class_thresholds(probabilities[:200], truth[:200], 0.85)[1] > 1

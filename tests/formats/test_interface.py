@@ -12,7 +12,9 @@ from tp_rationale.commands.main import program
 FLAGS = {
     "train": "--data-dir --out --variant --seed --set --resume --download --text-column --label-column --dev "
     "--test --words --fraction --pieces --max-words --quality --required-accuracy --rationale-column "
-    "--group-column --time-column --candidate --tensorboard --plugin",
+    "--group-column --time-column --candidate --tensorboard --plugin --per-class --corrections",
+    "calibrate": "--model --required-accuracy --per-class --dev --text-column --label-column --out --candidate "
+    "--format",
     "explain": "--model --input --text-column --format --output --set",
     "evaluate": "--model --data-dir --text-column --label-column --rationale-column --format --output --spans "
     "--quick --no-examples --set --plugin",
@@ -29,12 +31,14 @@ CHOICES = {
     ("evaluate", "--format"): "text json html",
     ("check", "--format"): "text json",
     ("promote", "--format"): "text json",
+    ("calibrate", "--format"): "text json",
 }
 # Positional parameters in their order, and after a star those that are given by name.
 CALLS = {
     "train": "source labels * out dev test data_dir download resume candidate progress tensorboard settings",
     "load": "path",
     "compare": "served candidate data * settings",
+    "calibrate": "model required_accuracy * per_class dev out candidate settings",
     "promote": "candidate",
     "roll_back": "base",
     "register_reward": "name reward",

@@ -117,7 +117,9 @@ class Scorer(ABC):
         """Return the number that tuning maximises."""
         return float(self.merits(truths, answers).mean())
 
-    def details(self, truths: np.ndarray, outputs: np.ndarray, review_threshold: float) -> Scores:
+    def details(
+        self, truths: np.ndarray, outputs: np.ndarray, review_threshold: float | list[float]
+    ) -> Scores:
         """Return the scores that only the method itself gets."""
         return {}
 
@@ -186,7 +188,9 @@ class ClassScorer(Scorer):
     def reader_settings(self) -> FitSettings:
         return FitSettings(30.0 if len(self.labels) > MANY_CLASSES else 4.0)  # few rows a class: less penalty
 
-    def details(self, truths: np.ndarray, outputs: np.ndarray, review_threshold: float) -> Scores:
+    def details(
+        self, truths: np.ndarray, outputs: np.ndarray, review_threshold: float | list[float]
+    ) -> Scores:
         labels, answers = self.labels, self.decide(outputs)
         matrix = np.zeros((len(labels), len(labels) + 1), dtype=int)
         np.add.at(matrix, (truths, answers), 1)  # `NO_LABEL` indexes the extra, last column

@@ -97,7 +97,7 @@ class Observations:
     """Texts outside `test` with human rationales. When present, token scores come from these."""
     baselines: dict[str, Method] = field(default_factory=dict)
     """Baselines that need a network: `random` and `pretraining_only`."""
-    review_threshold: float = 0.0
+    review_threshold: float | list[float] = 0.0
     """A text needs review when its highest probability is below this."""
 
     @property

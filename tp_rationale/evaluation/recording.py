@@ -112,6 +112,6 @@ class Recording:
             baselines={
                 name: method(each, answers(outputs)) for name, (each, outputs) in self._baselines.items()
             },
-            review_threshold=target.review_threshold,
+            review_threshold=target.class_thresholds or target.review_threshold,
             **texts,
         )

@@ -269,8 +269,13 @@ def review_sentence(scores: Scores) -> str:
         return ""
     if point["accuracy"] is None:
         return "Every text needs review: none is confident enough for the accuracy asked for."
+    needed = (
+        "the threshold of its class"
+        if "class_thresholds" in point
+        else f"a confidence of {point['threshold']:.1%}"
+    )
     return (
-        f"Below a confidence of {point['threshold']:.1%} a text needs review. The other "
+        f"Below {needed} a text needs review. The other "
         f"{point['coverage']:.1%} of the texts are answered with an accuracy of {point['accuracy']:.1%}."
     )
 
