@@ -5,6 +5,7 @@ import pytest
 from evaluation.synthetic import corpus, first_cue, observed, score, texts_of
 
 from tp_rationale.errors import RationaleError
+from tp_rationale.evaluation import summary
 from tp_rationale.evaluation.kinds import ClassScorer
 from tp_rationale.evaluation.observations import Method, Observations
 
@@ -166,3 +167,12 @@ def test_no_test_texts_is_one_message():
     observations.test.truths[:] = -1
     with pytest.raises(RationaleError, match="labelled rows"):
         score(observations)
+
+
+def test_the_keyword_model_is_compared_on_the_same_texts():
+    seen = observed(train=corpus(60, 0, cues=0))
+    scores, grounds = summary.score_with_grounds({"": seen})
+    linear, (low, high) = scores["baselines"]["linear"], scores["intervals"]["accuracy_minus_linear"]
+    assert 0.3 < low < 1 - linear["full_text_accuracy"] < high < 0.7
+    assert len(grounds[""].rows["linear_right"]) == round(200 * linear["full_text_accuracy"])
+    assert "grounds" not in scores["audit"]

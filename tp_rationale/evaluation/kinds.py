@@ -32,8 +32,10 @@ class Scorer(ABC):
     kind: ClassVar[Kind]
     measure: ClassVar[str]
     """The word that the main score's keys end in."""
+    headline: ClassVar[str]
+    """The one score by which two methods are ranked."""
     pooled_measure: ClassVar[str]
-    """The main score of several such targets together."""
+    """The same for several such targets together."""
     constant_key: ClassVar[str]
     reader: ClassVar[type[LinearReader]]
     """What the audit reads words with."""
@@ -136,7 +138,7 @@ class ClassScorer(Scorer):
     """One of several classes, as an index into `labels`."""
 
     kind: ClassVar[Kind] = "classes"
-    measure = pooled_measure = "accuracy"
+    measure = headline = pooled_measure = "accuracy"
     constant_key = "majority_accuracy"
     reader, rival, forest = LogisticReader, MarginReader, ExtraTreesClassifier
 
@@ -211,7 +213,7 @@ class TagScorer(ClassScorer):
     """A tag. Most texts lack it, so what counts is finding those that have it."""
 
     kind = "tag"
-    pooled_measure = "micro_f1"
+    headline, pooled_measure = "f1", "micro_f1"
     absence_counts = False
     tuned_together = True  # a rare tag has too few dev rows of its own
 
@@ -236,7 +238,7 @@ class RatingScorer(Scorer):
     """A number on the user's scale."""
 
     kind = "rating"
-    measure = pooled_measure = "mse"
+    measure = headline = pooled_measure = "mse"
     constant_key = "constant_mse"
     reader, rival, forest = RidgeReader, RidgeReader, ExtraTreesRegressor
 

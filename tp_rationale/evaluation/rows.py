@@ -12,7 +12,6 @@ from tp_rationale.settings.presets import make_config, suggest
 from tp_rationale.store.stored import StoredModel
 
 _KEPT_FROM_TRAINING = ("dataset", "aspect", "task", "blank_label", "tag_separator", "split_seed")
-_UNSEEN_LABELS = "labels that the model lacks"
 
 
 class ScoredRows(NamedTuple):
@@ -25,14 +24,14 @@ class ScoredRows(NamedTuple):
     """What reading the rows turned up. They may quote the rows."""
 
     @property
-    def left_out(self) -> Sequence[str]:
+    def left_out(self) -> Sequence[sources.UnknownLabels]:
         """The notices of answers that are not scored, because the model could not give them."""
-        return [notice for notice in self.notices if _UNSEEN_LABELS in notice]
+        return [notice for notice in self.notices if isinstance(notice, sources.UnknownLabels)]
 
     @property
     def caveats(self) -> Sequence[str]:
         """The same without the labels themselves, for scores that are passed on."""
-        return [notice.partition(_UNSEEN_LABELS)[0] + f"{_UNSEEN_LABELS}." for notice in self.left_out]
+        return [notice.caveat for notice in self.left_out]
 
 
 def stored_rows(model: StoredModel, name: str) -> list[Example]:

@@ -38,8 +38,6 @@ class Scorecard:
         }
         self.linear_full_text: np.ndarray | None = None
         self._about_linear: Scores = {}
-        self.counted: dict[str, np.ndarray] = {}
-        """The test texts behind those scores that the answers alone do not tell. `scores` adds the audit's."""
         if rival is not None and seen.constant_answers is not None:
             self._try_linear(rival)
 
@@ -47,7 +45,11 @@ class Scorecard:
         """Return the method's scores, with its baselines and its audit."""
         seen, scorer, measure = self.seen, self._scorer, self._scorer.measure
         findings = audit(seen, features, thorough)
-        self.counted |= findings.pop("rows", {})
+        if self.linear_full_text is not None and scorer.labels:
+            findings["grounds"].rows.update(
+                linear_right=np.flatnonzero(self.linear_full_text == self._truths),
+                linear_agrees=np.flatnonzero(self.linear_full_text == seen.answers),
+            )
         baselines = {name: self._method_scores(name) for name in self.attempts}
         if self.linear_full_text is not None:
             whole = scorer.scores(self._truths, self.linear_full_text)
@@ -91,8 +93,11 @@ class Scorecard:
         }
 
         def of_answers(rows: np.ndarray) -> dict[str, float]:
-            means = {name: values[rows].mean() for name, values in by_text.items()}
-            return scorer.main_scores(truths[rows], own.answers[rows]) | means
+            found = scorer.main_scores(truths[rows], own.answers[rows])
+            if self.linear_full_text is not None:
+                linear = scorer.main_scores(truths[rows], self.linear_full_text[rows])[scorer.headline]
+                found[f"{scorer.headline}_minus_linear"] = found[scorer.headline] - linear
+            return found | {name: values[rows].mean() for name, values in by_text.items()}
 
         found = bootstrap(of_answers, len(truths)) | token_intervals(own.tokens)
         if (complement := self._complement_merits(self.seen.method)) is not None:

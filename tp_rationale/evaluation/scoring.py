@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tp_rationale.errors import RationaleError
+from tp_rationale.evaluation.audit.findings import Grounds
 from tp_rationale.evaluation.audit.suggestions import suggest_ignoring
 from tp_rationale.evaluation.baselines import Baselines, Rationales
 from tp_rationale.evaluation.cases import MaskedCases, TokenizedSplit, tokenize_splits
@@ -14,7 +15,7 @@ from tp_rationale.evaluation.kinds import Scores
 from tp_rationale.evaluation.recording import Recording
 from tp_rationale.evaluation.rows import ScoredRows, stored_rows
 from tp_rationale.evaluation.spans import read_spans, served_spans
-from tp_rationale.evaluation.summary import score
+from tp_rationale.evaluation.summary import score_with_grounds
 from tp_rationale.examples import ONLY, Example
 from tp_rationale.inference.results import Explanation
 from tp_rationale.store.stored import StoredModel
@@ -35,6 +36,7 @@ class Scored(NamedTuple):
     scores: Scores
     explanations: Sequence[Explanation]
     truths: list[Any]
+    grounds: dict[str, Grounds]
 
 
 def score_model(model: StoredModel, rows: ScoredRows, spans: str | Path | None, quick: bool) -> Scored:
@@ -72,7 +74,8 @@ def score_model(model: StoredModel, rows: ScoredRows, spans: str | Path | None, 
 
     unsampled = sum(len(stored[name]) - len(learnt[name]) for name in stored)
     observations = recording.observations(unsampled)
-    scores = score(observations, thorough=not quick) | {
+    scores, grounds = score_with_grounds(observations, thorough=not quick)
+    scores |= {
         "model": model.id,
         "data": rows.origin,
         "synthetic": model.synthetic,
@@ -87,9 +90,8 @@ def score_model(model: StoredModel, rows: ScoredRows, spans: str | Path | None, 
     }
     scores["audit"]["ignore_suggestions"] = suggest_ignoring(list(observations.values()))
     truths = [{target.name: row.answer(target.question) for target in model.targets} for row in rows.test]
-    return Scored(
-        scores, recording.explanations, truths if model.targets.several else [each[ONLY] for each in truths]
-    )
+    given = truths if model.targets.several else [each[ONLY] for each in truths]
+    return Scored(scores, recording.explanations, given, grounds)
 
 
 def _shuffled(examples: list[Example]) -> list[Example]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tp_rationale.errors import RationaleError
-from tp_rationale.evaluation.audit.findings import audit_together
+from tp_rationale.evaluation.audit.findings import Grounds, audit_together
 from tp_rationale.evaluation.kinds import Scores
 from tp_rationale.evaluation.linear.ngrams import WordTfidf
 from tp_rationale.evaluation.observations import Observations
@@ -25,6 +25,13 @@ def score(targets: Mapping[str, Observations], *, thorough: bool = True) -> Scor
 
     `thorough=False` leaves out the linear baseline, the intervals and the readers of the mask's shape.
     """
+    return score_with_grounds(targets, thorough=thorough)[0]
+
+
+def score_with_grounds(
+    targets: Mapping[str, Observations], *, thorough: bool = True
+) -> tuple[Scores, dict[str, Grounds]]:
+    """Return the scores, and what the report needs of each target to trace them. `ONLY` names the whole model."""
     first = next(iter(targets.values()))
     rows = {name: each.scorer.known(each.test.truths) for name, each in targets.items()}
     if not any(map(len, rows.values())):
@@ -38,10 +45,17 @@ def score(targets: Mapping[str, Observations], *, thorough: bool = True) -> Scor
     if thorough and len(cards) <= MOST_TARGETS_WITH_INTERVALS:
         scores = {name: scores[name] | {"intervals": card.intervals()} for name, card in cards.items()}
     if ONLY in scores:
-        return _plain(scores[ONLY])
-    pooled = _together(cards, scores, rows, len(first.test.texts), thorough)
-    unscored = {name: {"kind": each.scorer.kind, "examples": 0} for name, each in targets.items()}
-    return _plain(pooled | {"targets": unscored | scores})
+        whole = scores[ONLY]
+    else:
+        unscored = {name: {"kind": each.scorer.kind, "examples": 0} for name, each in targets.items()}
+        whole = _together(cards, scores, rows, len(first.test.texts), thorough)
+        whole["targets"] = unscored | scores
+    grounds = {}
+    for name, card in (scores | {ONLY: whole}).items():
+        found = card["audit"].pop("grounds")
+        texts = rows[name] if name in rows else np.concatenate([rows[each] for each in cards])
+        grounds[name] = found._replace(rows={key: np.unique(texts[each]) for key, each in found.rows.items()})
+    return _plain(whole), grounds
 
 
 def _together(
@@ -75,8 +89,9 @@ def _together(
     }
     pools = {name: pool([each.answers for each in found]) for name, found in attempts.items()}
     baselines = {name: pools[name].scores() | rationale_scores(found) for name, found in attempts.items()}
-    if "linear" in baselines:
-        baselines["linear"] |= full_text(pool([card.linear_full_text for card in every]))
+    linear = pool([card.linear_full_text for card in every]) if "linear" in baselines else None
+    if linear:
+        baselines["linear"] |= full_text(linear)
         learnt = [each["baselines"]["linear"] for each in scores.values()]
         baselines["linear"] |= {
             key: max(each[key] for each in learnt) for key in ("training_examples", "sampled")
@@ -100,9 +115,17 @@ def _together(
     if pools["model"].headline == "micro_f1" and complements:
         answers = [each.seen.scorer.decide(outputs) for each, outputs in zip(every, complements, strict=True)]
         card["complement_micro_f1"] = pool(answers).scores()["micro_f1"]
+
+    def main_scores(drawn: np.ndarray) -> dict[str, float]:
+        found = pools["model"].main_scores(drawn)
+        if linear:
+            key = linear.headline
+            found[f"{key}_minus_linear"] = found[key] - linear.main_scores(drawn)[key]
+        return found
+
     if thorough:
         tokens = np.concatenate([each.tokens for each in attempts["model"]])
-        card["intervals"] = bootstrap(pools["model"].main_scores, texts) | token_intervals(tokens)
+        card["intervals"] = bootstrap(main_scores, texts) | token_intervals(tokens)
     return card
 
 

@@ -57,6 +57,6 @@ def evaluate(model: "StoredModel", rows: "ScoredRows", spans: str | Path | None,
     for notice in rows.left_out:
         warnings.warn(notice, stacklevel=3)
     history = model.history() if (model.path / EXTRA / "history.json").exists() else []
-    result = Evaluation(*score_model(model, rows, spans, quick), history)
+    result = Evaluation(*score_model(model, rows, spans, quick)[:3], history)
     result.reading_notices = rows.notices
     return result

@@ -1,7 +1,7 @@
 """Five faults that make a rationale no reason to a person, counted from texts and spans alone."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,17 @@ _RULES = {
 LIMIT_IN_ONE_CLASS = 0.25
 WIDEST_GAP = 0.35
 FEWEST_FAULTS = 3
+
+
+class Objection(NamedTuple):
+    """A finding of the audit, with what it is about."""
+
+    verdict: str
+    sentence: str
+    topic: str
+    """A fault's key, or the name of another rule."""
+    answer: str | None = None
+    """The one answer among whose texts it was found."""
 
 
 class Faults:
@@ -49,7 +60,8 @@ class Faults:
             "filler_pieces": np.array([each.has_filler_piece for each in read], float),
             "unfamiliar": np.zeros(len(rows)) if unfamiliar is None else np.array(unfamiliar, float)[rows],
         }
-        self._codes = find_code_words([each.words for each in read], self._classes)
+        self._rows, self._words = np.array(rows, int), [each.words for each in read]
+        self._codes = find_code_words(self._words, self._classes)
         self._worst = max(self._codes, key=lambda name: self._codes[name].least_gap, default=None)
 
     def measures(self) -> dict[str, Any]:
@@ -69,22 +81,35 @@ class Faults:
             "per_class": {name: of(rows, self._codes.get(name)) for name, rows in self._classes.items()},
         }
 
+    def rows(self) -> dict[str, np.ndarray]:
+        """Return the texts with each fault, those with a negation, and those in which the code word is selected."""
+        family = [] if self._worst is None else self._codes[self._worst].word.split(" / ")
+        marks = {key: each == 1 for key, each in self._marks.items()} | {
+            "negations": ~np.isnan(self._marks["dropped_negations"]),
+            "code_gap": np.array([any(map(each.get, family)) for each in self._words], bool),
+        }
+        return {key: self._rows[each] for key, each in marks.items()}
+
     def complaints(self, small_words_count: bool = False) -> Iterator[tuple[str, str]]:
         """Yield a verdict and a sentence for each measure over its limit: `inconclusive` if that may be chance.
 
         Where `small_words_count` as evidence, filler is no fault, and nor is selecting it for one class.
         """
+        return ((each.verdict, each.sentence) for each in self.objections(small_words_count))
+
+    def objections(self, small_words_count: bool) -> Iterator[Objection]:
+        """Yield the complaints with what each is about."""
         if self._worst is not None and not small_words_count:
             code = self._codes[self._worst]
             if code.gap > WIDEST_GAP and code.least_gap > 0:
+                verdict, stands = (
+                    ("doubtful", "stands") if code.least_gap > WIDEST_GAP else ("inconclusive", "may stand")
+                )
                 sentence = (
                     f"{naming(code.word)} that most texts have is selected in {code.rate:.0%} of those answered "
-                    f"{quoted(self._worst)} and {code.rate_elsewhere:.0%} of the others: "
+                    f"{quoted(self._worst)} and {code.rate_elsewhere:.0%} of the others: it {stands} for that answer."
                 )
-                if code.least_gap > WIDEST_GAP:
-                    yield "doubtful", sentence + "it stands for that answer."
-                else:
-                    yield "inconclusive", sentence + "it may stand for that answer."
+                yield Objection(verdict, sentence, "code_gap", self._worst)
         allowance = deviations(len(self._classes))
         for key, (limit, sentence) in _RULES.items():
             rate, least = _rate(self._marks[key])
@@ -94,16 +119,14 @@ class Faults:
             name = max(within, key=lambda name: within[name][1], default=None)
             over = sentence.format(f"{rate:.1%}") + f", where {limit:.1%} is the limit"
             if least > limit:
-                yield "doubtful", f"{over}."
+                yield Objection("doubtful", f"{over}.", key)
             elif name is not None and within[name][1] > LIMIT_IN_ONE_CLASS:
-                yield (
-                    "doubtful",
-                    f"Among the answers {quoted(name)}: {sentence.format(f'{within[name][0]:.1%}')}.",
-                )
+                among = f"Among the answers {quoted(name)}: {sentence.format(f'{within[name][0]:.1%}')}."
+                yield Objection("doubtful", among, key, name)
             elif (
                 rate > limit and least > 0 and key != "unfamiliar"
             ):  # a share of usual texts is flagged by design
-                yield "inconclusive", f"{over}, though that may be chance."
+                yield Objection("inconclusive", f"{over}, though that may be chance.", key)
 
 
 def naming(word: str | None) -> str:

@@ -1,11 +1,12 @@
 """The audit: are the rationales fit to read, and do readers that never played the game find evidence in them?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from tp_rationale.evaluation.audit import shapes, verdict
-from tp_rationale.evaluation.audit.faults import Faults
+from tp_rationale.evaluation.audit.faults import Faults, Objection
 from tp_rationale.evaluation.audit.verdict import FEWEST_TEXTS, Merits
 from tp_rationale.evaluation.kinds import Scores
 from tp_rationale.evaluation.linear.ngrams import WordTfidf
@@ -29,19 +30,31 @@ _KEYS = {
 Answers = dict[str, np.ndarray | None]
 
 
+class Grounds(NamedTuple):
+    """What lies behind one target's scores, or the pooled ones, and cannot be told from the answers alone."""
+
+    rows: dict[str, np.ndarray]
+    """By a score's key, the texts that it counts: those with a fault, or that a reader got right."""
+    objections: list[Objection]
+    """What kept the verdict from being sound, the gravest first."""
+
+
 def audit(seen: Observations, features: WordTfidf | None, thorough: bool) -> Scores:
-    """Return each reader's accuracy or squared error, the five faults, the verdict and its reasons."""
+    """Return each reader's accuracy or squared error, the five faults, the verdict, its reasons and `grounds`."""
     scorer, tested = seen.scorer, seen.take(with_spans(seen.method.masks))
     faults = _faults([seen], scorer.groups(seen.answers))
-    findings = verdict.absence(seen)
-    findings += verdict.usefulness(_merits(seen, {"constant": seen.constant_answers}))
-    findings += faults.complaints(small_words_count=seen.of_relations)
+    findings = _by_topic(
+        absence=verdict.absence(seen),
+        usefulness=verdict.usefulness(_merits(seen, {"constant": seen.constant_answers})),
+    )
+    findings += faults.objections(small_words_count=seen.of_relations)
     answers: Answers = {"fresh": None}
     texts, with_rationale = len(seen.test.texts), len(tested.test.texts)
     if features is None or seen.train is None or seen.constant_answers is None:
-        findings.append(("inconclusive", "The independent readers have no training rows to learn from."))
+        sentence = "The independent readers have no training rows to learn from."
+        findings.append(Objection("inconclusive", sentence, "no_rows"))
     elif with_rationale < min(FEWEST_TEXTS, texts):  # as for most of many tags, which then cost little
-        findings.append(verdict.too_few(with_rationale))
+        findings.append(Objection(*verdict.too_few(with_rationale), "too_few"))
     else:
         answers, supports = _read_words(tested, seen.train, features)
         answers |= shapes.read_channels(tested, seen.train) if thorough else {}
@@ -49,20 +62,33 @@ def audit(seen: Observations, features: WordTfidf | None, thorough: bool) -> Sco
         constant = (
             tested.constant_answers if with_rationale == texts else np.full(with_rationale, scorer.default)
         )
-        findings += verdict.readings(_merits(tested, answers | {"constant": constant}, **supports))
+        merits = _merits(tested, answers | {"constant": constant}, **supports)
+        findings += _by_topic(**verdict.readings(merits))
     figures = {
         key.format(scorer.measure): scorer.summary(tested.test.truths, answers[name])
         for name, key in _KEYS.items()
         if name in answers
     }
-    return {"measure": scorer.measure, **figures, **faults.measures(), **verdict.conclude(findings)}
+    right = {
+        key.format(scorer.measure): with_spans(seen.method.masks)[answers[name] == tested.test.truths]
+        for name, key in _KEYS.items()
+        if scorer.labels and answers.get(name) is not None
+    }
+    return {
+        "measure": scorer.measure,
+        **figures,
+        **faults.measures(),
+        **verdict.conclude([each[:2] for each in findings]),
+        "grounds": _grounds(faults.rows() | right, findings),
+    }
 
 
 def audit_together(targets: Mapping[str, Observations], audits: Mapping[str, Scores]) -> Scores:
     """Return the faults pooled over several targets, and one verdict from theirs."""
     every = list(targets.values())
     faults = _faults(every, [None] * sum(len(each.test.texts) for each in every))
-    findings = list(faults.complaints(small_words_count=every[0].of_relations))
+    objections = list(faults.objections(small_words_count=every[0].of_relations))
+    findings = [each[:2] for each in objections]
     named = {each: [name for name in audits if audits[name]["verdict"] == each] for each in verdict.VERDICTS}
     for name in (named["degenerate"] + named["doubtful"])[:MOST_TARGETS_NAMED]:
         findings.append((audits[name]["verdict"], f"{name}: {audits[name]['reasons'][0]}"))
@@ -77,7 +103,16 @@ def audit_together(targets: Mapping[str, Observations], audits: Mapping[str, Sco
     pooled = {key: value for key, value in faults.measures().items() if key != "per_class"}
     widest = max(audits, key=lambda name: audits[name]["code_gap"] or 0)
     pooled |= {key: audits[widest][key] for key in ("code_gap", "code_word", "code_class")}
-    return pooled | verdict.conclude(findings)
+    return pooled | verdict.conclude(findings) | {"grounds": _grounds(faults.rows(), objections)}
+
+
+def _by_topic(**findings: Iterable[verdict.Finding]) -> list[Objection]:
+    return [Objection(*each, topic) for topic, found in findings.items() for each in found]
+
+
+def _grounds(rows: dict[str, np.ndarray], findings: list[Objection]) -> Grounds:
+    objections = [each for each in findings if each.verdict != "sound"]
+    return Grounds(rows, sorted(objections, key=lambda each: -verdict.VERDICTS.index(each.verdict)))
 
 
 def _faults(targets: Sequence[Observations], labels: Sequence[str | None]) -> Faults:

@@ -83,17 +83,19 @@ def absence(seen: Observations) -> list[Finding]:
     return [("doubtful", sentence)]
 
 
-def readings(merits: Merits) -> list[Finding]:
-    """Return what the readers make of the texts that have a rationale."""
+def readings(merits: Merits) -> dict[str, list[Finding]]:
+    """Return what the readers make of the texts that have a rationale, by topic."""
     if len(merits) < FEWEST_TEXTS:
-        return [too_few(len(merits))]
+        return {"too_few": [too_few(len(merits))]}
     distances = "the selected words' distances to the entities"
-    return [
-        *_words(merits),
-        *_complement(merits),
-        *_channel(merits, "shape", "length", "the mask's shape", "the text's length"),
-        *_channel(merits, "position", "all_positions", distances, "all words"),
-    ]
+    return {
+        "words": list(_words(merits)),
+        "complement": list(_complement(merits)),
+        "shape": [
+            *_channel(merits, "shape", "length", "the mask's shape", "the text's length"),
+            *_channel(merits, "position", "all_positions", distances, "all words"),
+        ],
+    }
 
 
 def usefulness(merits: Merits) -> Iterator[Finding]:
