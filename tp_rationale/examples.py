@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Offsets = tuple[tuple[int, int], ...]
 Columns = str | list[str] | None
@@ -12,6 +12,7 @@ ONLY = ""
 """The name of a model's target when it has just one."""
 NO, YES = "no", "yes"
 """A tag's two classes."""
+SPLITS = ("train", "dev", "test", "annotated")
 
 
 class Question(NamedTuple):
@@ -51,7 +52,7 @@ class Example:
     value: float | None = None
     """The rating, for regression."""
     rationale: Offsets | None = None
-    """A person's evidence as half-open code-point offsets. Only ever used for scoring."""
+    """A person's evidence as half-open code-point offsets. None is unmarked, not "no evidence"."""
     other_ratings: tuple[float, ...] = ()
     """Ratings of the same text on other aspects, whose evidence a rationale should leave out."""
     answers: Mapping[str, str | float | None] | None = None
@@ -101,3 +102,5 @@ class Dataset:
     """Texts of the training file that have no answer, and are in no split."""
     groups: dict[str, str] = field(default_factory=dict)
     """Each text's group, where a group column is named. Cross-validation keeps a group in one fold."""
+    corrections: list[dict[str, Any]] = field(default_factory=list)
+    """Those that were merged into the rows, as the lines of a corrections file."""

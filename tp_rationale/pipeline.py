@@ -12,7 +12,7 @@ from tp_rationale.model import SYNTHETIC_NOTICE, Model
 from tp_rationale.runtime import load_tensorflow
 from tp_rationale.settings.config import Config
 from tp_rationale.settings.presets import load_config, preset_names
-from tp_rationale.store import folders
+from tp_rationale.store import correcting, folders
 from tp_rationale.store.splits import split_hashes
 from tp_rationale.training.checkpoints import Checkpoints, as_started, digest, open_run
 from tp_rationale.training.cluster import worker_number
@@ -53,9 +53,13 @@ def train(
         candidate: whether to keep the model from TF Serving until it is promoted.
         progress: whether to show progress on standard error, or a `Listener` to tell.
         tensorboard: a folder for TensorBoard logs.
-        **settings: any of docs/settings.md, such as `words=8` or `variant="lei"`.
+        **settings: any of docs/settings.md, such as `words=8` or `variant="lei"`. Besides files,
+            `corrections` may be a data frame or a list of dicts.
     """
     listener = _listener(progress, tensorboard)
+    corrections = (
+        [settings.pop("corrections")] if correcting.are_in_memory(settings.get("corrections")) else []
+    )
     if isinstance(source, str | Path):
         files = {key: path for key, path in (("dev_file", dev), ("test_file", test)) if path is not None}
         if labels is not None or not all(isinstance(path, str | Path) for path in files.values()):
@@ -74,6 +78,11 @@ def train(
     base = folders.SAVED_MODELS / config.name if out is None else Path(out)
     if folders.is_version(base):
         raise UsageError(f"{base} is one version of a model. Give its base folder, {base.parent}, as --out.")
+    given = {"dev": dev is not None or config.dev_file, "test": test is not None or config.test_file}
+    chosen = [name for name, rows in given.items() if rows or config.dataset != "table"]
+    corrections += dict.fromkeys(config.corrections)
+    config, dataset = correcting.with_corrections(config, dataset, base, corrections, chosen, listener.notice)
+    correcting.require_marks(config, dataset)
     if resume:
         preset = isinstance(source, str) and source in preset_names()
         config = as_started(base, config, {"name", *settings} if preset else config.model_fields_set)
@@ -110,7 +119,7 @@ def train_on(
     }
     if dataset.unlabelled:
         hashes["the unlabelled data"] = digest(dataset.unlabelled)
-    settings = prepared.config.model_dump(exclude={"train_file", "dev_file", "test_file"})
+    settings = prepared.config.model_dump(exclude={"train_file", "dev_file", "test_file", "corrections"})
     manifest = hashes | settings | {"replicas": replicas.count}
     listener.notice(
         f"Training {config.name} ({config.variant}) on {replicas.describe()}, to select {prepared.config.unit}s: "

@@ -18,10 +18,10 @@ Mark = tuple[str, tuple[int, int]]
 
 def with_rationale(example: Example, cell: Any, questions: Sequence[Question]) -> Example:
     """Add a cell's spans to an example. Raise ValueError if they do not fit its text or its targets."""
-    marks = _marks(cell, example.text)
+    marks = read_marks(cell, example.text)
     if example.answers is None:
         own = [span for name, span in marks if name == label_key(example.label or "")]
-        return replace(example, rationale=_merged(own or [span for _, span in marks]))
+        return replace(example, rationale=merged_spans(own or [span for _, span in marks]))
     given = example.given()
     answered = {label_key(as_text(answer)): name for name, answer in given.items()}
     answered |= {label_key(name): name for name in given}
@@ -33,24 +33,29 @@ def with_rationale(example: Example, cell: Any, questions: Sequence[Question]) -
             if len(given) != 1:
                 raise ValueError("of no target")
             by_target[next(iter(given))].append(span)
-    return replace(example, marks={name: _merged(spans) or () for name, spans in by_target.items()} or None)
+    return replace(
+        example, marks={name: merged_spans(spans) or () for name, spans in by_target.items()} or None
+    )
 
 
 def read_rationale(cell: Any, text: str) -> Offsets | None:
     """Return sorted, separate spans, or None for a blank cell. Raise ValueError if they do not fit."""
-    return _merged(span for _, span in _marks(cell, text))
+    return merged_spans(span for _, span in read_marks(cell, text))
 
 
-def _marks(cell: Any, text: str) -> list[Mark]:
+def read_marks(cell: Any, text: str) -> list[Mark]:
+    """Return a cell's spans as they are given. Raise ValueError if they do not fit."""
     if not is_compound(cell):
         written = as_text(cell).strip()
         if not written:
             return []
         if written in text or not is_compound(cell := written_out(written)):
-            return [("", _locate(written, text))]
+            return [("", locate(written, text))]
     if isinstance(cell, Mapping) and _offsets(cell) is None:
         return [
-            (label_key(as_text(key)), span) for key, part in cell.items() for _, span in _marks(part, text)
+            (label_key(as_text(key)), span)
+            for key, part in cell.items()
+            for _, span in read_marks(part, text)
         ]
     items = [cell] if isinstance(cell, Mapping) else list(cell)
     if len(items) == 2 and all(isinstance(item, Real) for item in items):
@@ -60,7 +65,7 @@ def _marks(cell: Any, text: str) -> list[Mark]:
     ]
 
 
-def _merged(spans: Iterable[tuple[int, int]]) -> Offsets | None:
+def merged_spans(spans: Iterable[tuple[int, int]]) -> Offsets | None:
     merged: list[tuple[int, int]] = []
     for start, end in sorted(spans):
         if merged and start < merged[-1][1]:
@@ -85,7 +90,7 @@ def _offsets(item: Mapping[str, Any]) -> tuple[Any, Any] | None:
     return None
 
 
-def _locate(part: str, text: str) -> tuple[int, int]:
+def locate(part: str, text: str) -> tuple[int, int]:
     """Find the first occurrence: as whole words if there is one, and at last ignoring case and spacing."""
     exact = re.escape(part)
     start = text.find(part)
@@ -102,7 +107,7 @@ def _locate(part: str, text: str) -> tuple[int, int]:
 
 def _span(item: Any, text: str) -> tuple[int, int]:
     if isinstance(item, str) and item.strip():
-        return _locate(item.strip(), text)
+        return locate(item.strip(), text)
     quote = None
     if isinstance(item, Mapping):
         quote, item = item.get("text"), _offsets(item)
@@ -125,4 +130,4 @@ def _quoted_near(quote: str, start: int, text: str) -> tuple[int, int]:
     for spelt in (quote, quote.replace("\\n", "\n")):  # Label Studio writes a line break as two characters
         if found := [match.span() for match in re.finditer(re.escape(spelt), text)]:
             return min(found, key=lambda span: abs(span[0] - start))
-    return _locate(quote.replace("\\n", "\n").strip(), text)
+    return locate(quote.replace("\\n", "\n").strip(), text)

@@ -11,14 +11,13 @@ from scipy import sparse
 from tp_rationale.data.splits import text_key
 from tp_rationale.evaluation.linear.ngrams import WordLists
 from tp_rationale.evaluation.rows import stored_rows
-from tp_rationale.examples import YES, Example
+from tp_rationale.examples import SPLITS, YES, Example
 from tp_rationale.inference.results import Explanation
 from tp_rationale.inference.unpacking import together
 from tp_rationale.messages import Notify, quoted
 from tp_rationale.review.features import ngrams, words_of
 from tp_rationale.review.items import Item, on_scale, parts, said
 from tp_rationale.review.opinions import STRENGTH
-from tp_rationale.store.splits import SPLITS
 from tp_rationale.store.stored import StoredModel
 from tp_rationale.targets import Target
 

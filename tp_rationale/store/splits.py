@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from tp_rationale.examples import Dataset, Example
+from tp_rationale.examples import SPLITS, Dataset, Example
 from tp_rationale.files import atomic_file
 from tp_rationale.store.folders import EXTRA
 
-SPLITS = ("train", "dev", "test", "annotated")
+CORRECTIONS = "corrections"
 
 
 def file_of(name: str) -> str:
@@ -46,13 +46,16 @@ def split_hashes(dataset: Dataset) -> dict[str, str]:
 
 
 def write_splits(folder: Path, dataset: Dataset) -> None:
-    """Store each split as gzipped JSON Lines."""
-    for name in SPLITS:
+    """Store each split as gzipped JSON Lines, and so the corrections, if there are any."""
+    files = {name: _lines(getattr(dataset, name)) for name in SPLITS}
+    if dataset.corrections:
+        files[CORRECTIONS] = (json.dumps(line).encode() + b"\n" for line in dataset.corrections)
+    for name, lines in files.items():
         with (
             atomic_file(folder / file_of(name), "wb") as raw,
             gzip.GzipFile("", "wb", compresslevel=1, fileobj=raw, mtime=0) as file,
         ):
-            file.writelines(_lines(getattr(dataset, name)))
+            file.writelines(lines)
 
 
 def _example(

@@ -1,0 +1,317 @@
+"""From JSON Lines, a filled-in workbook or a labelling tool's export to corrections. What is left out is named."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import count, takewhile
+from typing import Any
+
+from tp_rationale.data import tags
+from tp_rationale.data.cells import as_number, as_text, is_compound
+from tp_rationale.data.corrections import fields, typed
+from tp_rationale.data.corrections.correction import Correction, moved
+from tp_rationale.data.corrections.finding import Finder, is_lost
+from tp_rationale.data.entities import lacks_entities
+from tp_rationale.data.exports.common import SPANS
+from tp_rationale.data.formats.memory import is_frame
+from tp_rationale.data.labels import label_key, tidy
+from tp_rationale.data.rationales import Mark, merged_spans, read_marks
+from tp_rationale.data.reader import open_frame, open_table
+from tp_rationale.data.splits import text_key
+from tp_rationale.data.table import Reading, Row, Table, keyed_table
+from tp_rationale.data.texts import check_length, text_of
+from tp_rationale.errors import UsageError
+from tp_rationale.examples import NO, ONLY, YES, Dataset, Question
+from tp_rationale.messages import Notify, counted, listed, quoted
+from tp_rationale.settings.data import DataSettings, as_names
+
+PLACES_SHOWN = 20
+_HEADINGS = (fields.TEXT, fields.TEXT_ID, fields.YOUR_LABEL, fields.YOUR_TAGS, fields.NEVER_USE)
+_USUAL_SHEETS = "Read sheet 'Review' of 'Review', 'Labels', 'Help'."
+_ANSWERS = ("label", "labels", "targets")
+_REASON = "reason"
+"""Why `review` queued a text. In a flat export it looks like a choice."""
+_SPAN_LABELS = (fields.STUDIO_SPANS, fields.NEVER_USE)
+_NOT_TARGETS = (fields.TEXT, "id", "rationale", "ignore", SPANS, *_ANSWERS)
+
+
+class Reader:
+    """Reads corrections of a dataset: to its questions, in its spelling of texts and labels."""
+
+    def __init__(
+        self, dataset: Dataset, questions: list[Question], settings: DataSettings, finder: Finder
+    ) -> None:
+        self.dataset, self.settings, self.finder = dataset, settings, finder
+        self.questions = {label_key(question.name): question for question in questions}
+        """By their keys. Tags that only the corrections have join them."""
+        rows = dataset.train + dataset.dev + dataset.test
+        self.classes = {
+            q.name: {label_key(a): a for a in {row.answer(q) for row in rows} if isinstance(a, str)}
+            for q in questions
+            if q.kind == "classes"
+        }
+
+    def read(self, source: Any, notify: Notify) -> list[Correction]:
+        """Read a file, a data frame, or a list of what a line of JSON Lines holds."""
+        if isinstance(source, str | os.PathLike):
+            wanted = [*_HEADINGS, *as_names(self.dataset.text_column), *as_names(self.dataset.label_column)]
+
+            def hear(notice: str) -> None:
+                if not notice.startswith(_USUAL_SHEETS):
+                    notify(notice)
+
+            with open_table(os.fspath(source), DataSettings(), hear, wanted) as table:
+                return _File(self, table).read(notify)
+        name = "the corrections"
+        if is_frame(source):
+            return _File(self, open_frame(source, Reading(name, notify))).read(notify)
+        rows = (Row(number, dict(cells)) for number, cells in enumerate(source))
+        return _File(self, keyed_table(name, rows, "position")).read(notify)
+
+    @property
+    def tags(self) -> list[str]:
+        """The keys of the tags."""
+        return [key for key, question in self.questions.items() if question.kind == "tag"]
+
+    def tag(self, name: str) -> Question:
+        """Return the question of this name, which is a new tag if there is none."""
+        return self.questions.setdefault(label_key(name), Question(tidy(name), "tag"))
+
+
+class _File:
+    """One table. `problems` has the places of each thing that could not be used."""
+
+    def __init__(self, reader: Reader, table: Table) -> None:
+        self.reader, self.table = reader, table
+        self.problems: dict[str, list[str]] = defaultdict(list)
+        self.place = ""
+        self.columns = {label_key(column.partition(".")[0]) for column in table.columns}
+        self.is_workbook = any(column.startswith("your ") for column in self.columns)
+
+    def read(self, notify: Notify) -> list[Correction]:
+        table, found, blank = self.table, [], []
+        texts = self._text_columns()
+        if table.predictions:
+            notify(
+                f"Warning: {table.name} holds a model's own answers. Each is taken as checked by a person."
+            )
+        for row in table.rows:
+            self.place, before = table.place(row), sum(map(len, self.problems.values()))
+            if correction := self._correction(row, texts):
+                found.append(correction)
+            elif any(map(typed.is_filled, row.cells.values())):
+                blank += [self.place] * (before == sum(map(len, self.problems.values())))
+        waiting = f", and {counted(len(blank), 'row')} with nothing filled in ({listed(blank, 3)})" * bool(
+            blank
+        )
+        labels = "".join(f" by the column {quoted(c)}" for c in self._general_columns if c not in _ANSWERS)
+        notify(f"{table.name}: {counted(len(found), 'correction')}{labels}{waiting}.")
+        for problem, places in self.problems.items():
+            notify(f"Warning: {table.name}: {problem}: {listed(places, PLACES_SHOWN)}.")
+        return found
+
+    def _note(self, problem: str, value: Any = None) -> None:
+        self.problems[problem].append(self.place + ("" if value is None else f" ({quoted(value)})"))
+
+    def _text_columns(self) -> list[str]:
+        named = {label_key(column): column for column in self.table.columns}
+        for names in ([fields.TEXT], as_names(self.reader.dataset.text_column)):
+            for prefix in ("", "data."):
+                if names and all(prefix + label_key(name) in named for name in names):
+                    return [named[prefix + label_key(name)] for name in names]
+        if self.columns == {"ignore"}:
+            return [fields.TEXT]
+        raise UsageError(
+            f"{self.table.name} has no column {quoted(fields.TEXT)}, but "
+            f"{listed([quoted(column) for column in self.table.columns], 20) if self.columns else 'is empty'}. "
+            "Give a file that was saved from `review`, or rows of `text` and `label`."
+        )
+
+    def _correction(self, row: Row, texts: list[str]) -> Correction | None:
+        written, fault = text_of(row, texts)
+        if fault:
+            self._note(f"left out rows with {fault}")
+            return None
+        cells = {label_key(name): cell for name, cell in row.cells.items() if typed.is_filled(cell)}
+        more = (row.get(f"{fields.MORE_TEXT} {number}") for number in count(1))
+        written += "".join(takewhile(bool, map(as_text, more)))
+        check_length(written, self.table.name, self.place)
+        identifier = label_key(as_text(cells.get(fields.TEXT_ID)))
+        known = self.reader.finder.find(written, identifier)
+        correction = Correction(known or written, f"{self.table.name}, {self.place}")
+        for name in ("ignore", fields.NEVER_USE):
+            correction.ignore += typed.listed_words(cells.get(name), correction.text)
+        for name, cell in self._answer_cells(cells):
+            self._answer(correction, name, typed.unfolded(cell))
+        self._marks(
+            correction, cells, written if text_key(written) == text_key(correction.text) else known or ""
+        )
+
+        if known is None and (correction.answers or correction.lists_tags or correction.marks):
+            if is_lost(written) or lacks_entities(written, self.reader.settings):
+                lacking = "text" if is_lost(written) else "entity tags"
+                self._note(f"left out rows whose {lacking} cannot be found", written)
+                correction = Correction(written, correction.place, ignore=correction.ignore)
+            elif identifier and identifier != fields.text_id(written):
+                self._note(
+                    "these texts were changed after `review` wrote them, and count as new ones", written
+                )
+        says = correction.answers or correction.lists_tags or correction.marks or correction.ignore
+        return correction if says else None
+
+    @property
+    def _own_columns(self) -> dict[str, str]:
+        """The columns that answer one question each, with its key."""
+        return {
+            column: key
+            for key in filter(None, self.reader.questions)
+            for column in (fields.STUDIO_PREFIX + key, *[key] * (key not in _NOT_TARGETS))
+        }
+
+    @cached_property
+    def _general_columns(self) -> Sequence[str]:
+        """The other columns of answers: ours, or else the data's label column or a labelling tool's control."""
+        if self.is_workbook or not self.columns.isdisjoint([*_ANSWERS, *self._own_columns]):
+            return _ANSWERS
+        others = map(label_key, (*as_names(self.reader.dataset.label_column), *self.table.labels))
+        return [column for column in others if column in self.columns and column != _REASON][:1]
+
+    def _answer_cells(self, cells: dict[str, Any]) -> Iterator[tuple[str | None, Any]]:
+        """Yield each cell of answers with its target's name, or with None where the column does not say."""
+        reader = self.reader
+        if self.is_workbook:
+            for column, cell in cells.items():
+                role, _, name = column.partition(":")
+                if role.strip() in (fields.YOUR_LABEL, fields.YOUR_TAGS):
+                    yield name.strip() or None, cell
+                elif role.startswith("your ") and role.strip() != fields.YOUR_EVIDENCE:
+                    self._note(f"the column {quoted(column)} means nothing here, and was not read")
+            return
+        own, general = self._own_columns, self._general_columns
+        yield from ((None, cells[column]) for column in general if column in cells)
+        yield from ((own[column], cell) for column, cell in cells.items() if column in own)
+        # Label Studio writes nothing for a choice of tags in which none is chosen.
+        is_annotated = "annotation_id" in cells or (SPANS in cells and "data" in cells)
+        tag_columns = {column for column, key in own.items() if reader.questions[key].kind == "tag"}
+        if (
+            is_annotated
+            and tag_columns
+            and self.columns.isdisjoint(tag_columns)
+            and cells.keys().isdisjoint(general)
+        ):
+            yield None, []
+
+    def _answer(self, correction: Correction, name: str | None, cell: Any) -> None:
+        reader = self.reader
+        if isinstance(cell, Mapping) and name is None:
+            for key, each in cell.items():
+                self._answer(correction, as_text(key), each)
+            return
+        if isinstance(cell, Mapping):  # as an explanation has it
+            cell = cell.get("value") if cell.get("label") is None else cell["label"]
+        if self.table.rationale and is_compound(cell):  # the spans' labels may stand in for the text's
+            known = {*reader.questions, *(key for classes in reader.classes.values() for key in classes)}
+            cell = [item for item in cell if item not in _SPAN_LABELS or item in known]
+        if name is None and reader.tags:
+            correction.lists_tags = True
+            for tag in typed.listed_tags(cell, reader.tags):
+                if (question := reader.tag(tag)).kind == "tag":
+                    correction.answers[question.name] = YES
+                else:
+                    self._note("left out tags that are the names of other targets", tag)
+            return
+
+        values = [text for item in (cell if is_compound(cell) else [cell]) if (text := tidy(as_text(item)))]
+        if not values:
+            return
+        only = next(iter(reader.questions.values())) if len(reader.questions) == 1 else None
+        found = reader.questions.get(label_key(name)) if name is not None else only
+        if found is None and name and reader.tags and tags.flag(values[0]):
+            found = reader.tag(name)
+        if (
+            found is None
+            and name
+            and label_key(name) in map(label_key, as_names(reader.dataset.label_column))
+        ):
+            found = only
+        if found is None:
+            names = listed([quoted(question.name) for question in reader.questions.values()])
+            remedy = "the data has one label a row" if ONLY in reader.questions else f"the data's are {names}"
+            self._note(f"left out answers to no known target ({remedy})", name or values[0])
+        elif len(values) > 1:
+            self._note("left out several values in place of one label", ", ".join(values))
+        else:
+            self._give(correction, found, values[0])
+
+    def _give(self, correction: Correction, question: Question, value: str) -> None:
+        answer: str | float | None
+        if question.kind == "classes":
+            answer = self.reader.classes[question.name].setdefault(label_key(value), value)
+        else:
+            answer = tags.flag(value) if question.kind == "tag" else as_number(value)
+        if answer is None:
+            expected = "neither yes nor no" if question.kind == "tag" else "not plain numbers"
+            self._note(f"left out answers that are {expected}", value)
+        elif correction.stated([question]).get(question.name, answer) != answer:
+            self._note("left out answers that contradict another in their row", value)
+        else:
+            correction.answers[question.name] = answer
+
+    def _marks(self, correction: Correction, cells: dict[str, Any], counted_in: str) -> None:
+        """Read the evidence. Offsets count in the text as the file has it."""
+        text, found = correction.text, []
+        for column, cell in cells.items() if self.is_workbook else ():
+            role, _, name = column.partition(":")
+            if role.strip() == fields.YOUR_EVIDENCE:
+                found += self._typed_marks(name.strip(), as_text(cell), text)
+        named = label_key(self.reader.settings.rationale_column or "rationale")
+        column = next((name for name in (self.table.rationale, "rationale", named) if name in cells), None)
+        if column and not (self.is_workbook or self.table.predictions):
+            try:
+                given = read_marks(cells[column], counted_in)
+            except ValueError:
+                given = []
+                self._note("left out marks that are neither parts of the text nor offsets inside it")
+            found += [(name, span) for name, own in given for span in moved((own,), counted_in, text)]
+            if column != self.table.rationale:
+                correction.marks |= dict.fromkeys(self._cleared(typed.unfolded(cells[column])), ())
+
+        by_target = defaultdict(list)
+        for name, (start, end) in found:
+            if name == fields.NEVER_USE:
+                correction.ignore.append(tidy(text[start:end]))
+            elif (target := self._owner(correction, name)) is None:
+                self._note("left out marks that do not name a target with an answer", text[start:end])
+            else:
+                by_target[target].append((start, end))
+        correction.marks |= {name: merged_spans(spans) or () for name, spans in by_target.items()}
+
+    def _typed_marks(self, name: str, cell: str, text: str) -> Iterator[Mark]:
+        for line in cell.splitlines():
+            start, colon, rest = line.partition(":")
+            is_named = colon and label_key(start) in self.reader.questions.keys() - {ONLY}
+            for phrase, span in typed.phrases(rest if is_named else line, text):
+                if span is None:
+                    self._note("left out evidence that is not in the text", phrase)
+                else:
+                    yield label_key(start) if is_named else name, span
+
+    def _cleared(self, cell: Any) -> list[str]:
+        """Return the targets whose marks an empty list removes."""
+        questions = self.reader.questions
+        if is_compound(cell) and not len(cell):
+            return [question.name for question in questions.values()]
+        emptied = (
+            [k for k, v in cell.items() if is_compound(v) and not len(v)] if isinstance(cell, Mapping) else []
+        )
+        return [questions[key].name for name in emptied if (key := label_key(as_text(name))) in questions]
+
+    def _owner(self, correction: Correction, key: str) -> str | None:
+        """Return the target that a span is evidence for: the one that it names, or else the only one answered."""
+        questions = self.reader.questions
+        if key in questions or len(questions) == 1:
+            return questions.get(key, next(iter(questions.values()))).name
+        tagged = {questions[tag].name for tag in self.reader.tags}
+        answered = [name for name, answer in correction.answers.items() if answer != NO or name not in tagged]
+        return answered[0] if len(answered) == 1 else None

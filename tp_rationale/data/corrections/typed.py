@@ -1,0 +1,66 @@
+"""Lists as people type them into one cell: tags, phrases of evidence, and words to ignore."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from tp_rationale.data import tags
+from tp_rationale.data.cells import as_text, is_compound
+from tp_rationale.data.corrections.fields import NO_TAGS
+from tp_rationale.data.labels import label_key, tidy
+from tp_rationale.data.rationales import locate
+
+_SEPARATORS = (r"[\r\n]", r"\|", ";", r",|…|\.{3}")
+"""The surest first."""
+_QUOTES = "\"'“”„‘’«» "
+_PLAIN = str.maketrans("“”„‘’", '"""\'\'')
+
+
+def is_filled(cell: Any) -> bool:
+    """Tell whether a cell says anything. An empty list does."""
+    return is_compound(cell) or bool(tidy(as_text(cell)))
+
+
+def unfolded(cell: Any) -> Any:
+    """Return the list or the object that a cell spells out, or else the cell."""
+    return tags.written_out(cell) if isinstance(cell, str) else cell
+
+
+def listed_tags(cell: Any, known: Collection[str]) -> list[str]:
+    """Return the tags in a cell. `known` are the keys of those whose names must not be split."""
+    if is_compound(cell):
+        return [tag for item in cell if (tag := tidy(as_text(item)))]
+    if label_key(written := as_text(cell)) in known:
+        return [written]
+    if label_key(written) in (NO_TAGS, NO_TAGS.strip("()"), "-"):
+        return []
+    found: list[str] = []
+    for part in re.split(r"[|;\r\n]", written):
+        pieces = tags.known_parts(part, known)
+        found += pieces if all(label_key(piece) in known for piece in pieces) else tags.parts(part, ",")
+    return found
+
+
+def phrases(cell: str, text: str, level: int = 0) -> Iterator[tuple[str, tuple[int, int] | None]]:
+    """Yield each phrase with its place in the text, or None. Only what the text does not have whole is split."""
+    if not cell.strip(_QUOTES):
+        return
+    for spelling in (cell.strip(), cell.strip().strip(_QUOTES)):
+        try:  # a word processor's quotation marks are the plain ones
+            yield spelling, locate(spelling.translate(_PLAIN), text.translate(_PLAIN))
+        except ValueError:
+            continue
+        return
+    if level == len(_SEPARATORS):
+        yield spelling, None
+        return
+    for part in re.split(_SEPARATORS[level], cell):
+        yield from phrases(part, text, level + 1)
+
+
+def listed_words(cell: Any, text: str) -> list[str]:
+    """Return the words and phrases in a cell. Each line is one, or else a list, whether or not the text has them."""
+    if is_compound(cell := unfolded(cell)):
+        return [word for item in cell if (word := tidy(as_text(item)))]
+    lines = re.split(r"[|\r\n]", as_text(cell))
+    return [tidy(phrase).strip(_QUOTES) for line in lines for phrase, _ in phrases(line, text)]
