@@ -9,6 +9,7 @@ from tp_rationale.datasets.sources import dataset_from_memory, load_dataset
 from tp_rationale.errors import UsageError
 from tp_rationale.examples import Dataset
 from tp_rationale.model import SYNTHETIC_NOTICE, Model
+from tp_rationale.process import lean_imports
 from tp_rationale.runtime import load_tensorflow
 from tp_rationale.settings.config import Config
 from tp_rationale.settings.presets import load_config, preset_names
@@ -103,12 +104,13 @@ def train_on(
     """Train on rows that have been read. Runs with the same `shared` folder share their first phases."""
     few = sum(len(example.text) for example in dataset.train) < _ENCODED_CHARACTERS
     encodes = "encoder" in config.members and few and config.vectors != "corpus"
-    load_tensorflow(large_matrices=config.uses_transformer or config.teacher != "none" or encodes)
-    from tp_rationale.store.export import export
-    from tp_rationale.training.preparation import prepare, source_hashes
-    from tp_rationale.training.replicas import find_replicas
-    from tp_rationale.training.start import shared_folder, start_run
-    from tp_rationale.training.trainer import train_players
+    with lean_imports():
+        load_tensorflow(large_matrices=config.uses_transformer or config.teacher != "none" or encodes)
+        from tp_rationale.store.export import export
+        from tp_rationale.training.preparation import prepare, source_hashes
+        from tp_rationale.training.replicas import find_replicas
+        from tp_rationale.training.start import shared_folder, start_run
+        from tp_rationale.training.trainer import train_players
 
     if worker_number() is not None:
         listener.notice("Waiting for every worker in TF_CONFIG to start.")

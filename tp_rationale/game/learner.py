@@ -1,7 +1,5 @@
 """A player with its own optimizer."""
 
-from typing import Any
-
 import keras
 import tensorflow as tf
 
@@ -12,13 +10,29 @@ _CLIP_NORM = 1.0
 
 
 class _Adam(keras.optimizers.Adam):
-    """Adam that moves a pretrained transformer's weights more slowly than the rest."""
+    """Adam in one op for each weight, where Keras traces about forty. A pretrained transformer learns more slowly."""
 
     pretrained_scale = 1.0
 
-    def update_step(self, gradient: tf.Tensor, variable: Any, learning_rate: tf.Tensor) -> None:
-        scale = self.pretrained_scale if PRETRAINED in variable.name else 1.0
-        super().update_step(gradient, variable, learning_rate * scale)
+    def apply(self, grads: list[tf.Tensor], trainable_variables: list[keras.Variable]) -> None:
+        """Move this replica's copies of the weights. Every replica must be given the same gradients."""
+        counter, one = self._iterations.value, tf.ones([], self._iterations.dtype)
+        step = tf.cast(counter + one, tf.float32)
+        first, second, epsilon = map(tf.constant, (self.beta_1, self.beta_2, self.epsilon))
+        shared = {"beta1": first, "beta2": second, "epsilon": epsilon}
+        shared |= {"beta1_power": first**step, "beta2_power": second**step}
+        rate = tf.convert_to_tensor(self.learning_rate)
+        for gradient, weight in zip(grads, trainable_variables, strict=True):
+            number = self._get_variable_index(weight)
+            tf.raw_ops.ResourceApplyAdam(
+                var=weight.value.handle,
+                m=self._momentums[number].value.handle,
+                v=self._velocities[number].value.handle,
+                lr=rate * self.pretrained_scale if PRETRAINED in weight.name else rate,
+                grad=gradient,
+                **shared,
+            )
+        tf.raw_ops.AssignAddVariableOp(resource=counter.handle, value=one)
 
 
 class Learner:
@@ -51,7 +65,7 @@ class Learner:
         if replicas > 1:
             gradients = context.all_reduce(tf.distribute.ReduceOp.SUM, gradients)
         norm = tf.linalg.global_norm(gradients)
-        scale = _CLIP_NORM / tf.maximum(norm, _CLIP_NORM) / replicas  # the optimizer sums over replicas again
+        scale = _CLIP_NORM / tf.maximum(norm, _CLIP_NORM)
         self.optimizer.apply([gradient * scale for gradient in gradients], self.player.trainable_weights)
         return norm / replicas
 
