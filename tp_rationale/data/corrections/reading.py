@@ -107,6 +107,8 @@ class _File:
         )
         labels = "".join(f" by the column {quoted(c)}" for c in self._general_columns if c not in _ANSWERS)
         notify(f"{table.name}: {counted(len(found), 'correction')}{labels}{waiting}.")
+        if unread := self._unread(texts):
+            notify(f"{table.name}: these columns were not read: {listed([quoted(c) for c in unread], 20)}.")
         for problem, places in self.problems.items():
             notify(f"Warning: {table.name}: {problem}: {listed(places, PLACES_SHOWN)}.")
         return found
@@ -176,6 +178,23 @@ class _File:
             return _ANSWERS
         others = map(label_key, (*as_names(self.reader.dataset.label_column), *self.table.labels))
         return [column for column in others if column in self.columns and column != _REASON][:1]
+
+    @property
+    def _mark_columns(self) -> list[str]:
+        named = (
+            self.table.rationale,
+            "rationale",
+            fields.STUDIO_SPANS,
+            self.reader.settings.rationale_column,
+        )
+        return [label_key(name) for name in named if name]
+
+    def _unread(self, texts: list[str]) -> list[str]:
+        """Return the columns of a table made by hand that mean nothing here. Any may be a misspelt one."""
+        if self.is_workbook or self.table.hidden:
+            return []
+        read = {*_HEADINGS, "ignore", *self._own_columns, *self._general_columns, *self._mark_columns}
+        return sorted(self.columns - read - {label_key(name.partition(".")[0]) for name in texts})
 
     def _answer_cells(self, cells: dict[str, Any]) -> Iterator[tuple[str | None, Any]]:
         """Yield each cell of answers with its target's name, or with None where the column does not say."""
@@ -265,8 +284,7 @@ class _File:
             role, _, name = column.partition(":")
             if role.strip() == fields.YOUR_EVIDENCE:
                 found += self._typed_marks(name.strip(), as_text(cell), text)
-        named = label_key(self.reader.settings.rationale_column or "rationale")
-        column = next((name for name in (self.table.rationale, "rationale", named) if name in cells), None)
+        column = next((name for name in self._mark_columns if name in cells), None)
         if column and not (self.is_workbook or self.table.predictions):
             try:
                 given = read_marks(cells[column], counted_in)
