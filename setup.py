@@ -16,6 +16,7 @@ EXTRAS = {
 }
 TOOLS = [
     "build",
+    "dask[distributed]",
     "hypothesis",
     "import-linter>=2.18",
     "mypy",
@@ -76,7 +77,14 @@ setup(
         **EXTRAS,
         "dev": [*TOOLS, *(name for names in EXTRAS.values() for name in names)],
         "gpu": ["tensorflow[and-cuda]>=2.22,<3; sys_platform == 'linux'"],
-        "benchmarks": ["lime", "matplotlib", "tokenizers", "torch"],
+        "benchmarks": [
+            "dask[dataframe,distributed]",
+            "lime",
+            "matplotlib",
+            "tokenizers",
+            "torch",
+            "transformers",
+        ],
     },
     classifiers=[
         "Programming Language :: Python :: 3.11",

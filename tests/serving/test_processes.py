@@ -45,10 +45,15 @@ def loads(monkeypatch):
     return folders
 
 
-def script(code, *arguments):
+def roughly(line):
+    """The last digit of a number depends on the texts that shared its batch."""
+    return json.loads(line, parse_float=lambda digits: pytest.approx(float(digits), abs=1e-5))
+
+
+def script(*arguments):
     """Run Python with TensorFlow's usual threads, which a forked child lacks."""
     environment = {key: value for key, value in os.environ.items() if not key.startswith("TF_")}
-    command = [sys.executable, "-c", code, *map(str, arguments)]
+    command = [sys.executable, *map(str, arguments)]
     done = subprocess.run(
         command, cwd=ROOT, env=environment, capture_output=True, text=True, timeout=PATIENCE, check=False
     )
@@ -113,6 +118,25 @@ def test_a_pickle_whose_folder_is_gone_or_holds_another_model_says_so(model, tmp
         unpacked(1, tmp_path)
 
 
+def test_the_dask_recipe_gives_the_results_of_one_process(model, tmp_path):
+    pytest.importorskip("distributed")
+    import pandas as pd
+
+    texts = [answer["text"] for answer in recorded(2)] + [None]
+    rows = pd.DataFrame({"id": range(45), "body": texts * 5, "title": "pale"})
+    (tmp_path / "texts").mkdir()
+    for number, part in enumerate([rows[:1], rows[:0], rows[1:8], rows[8:9], rows[9:]]):
+        part.to_parquet(tmp_path / f"texts/part.{number}.parquet", index=False)
+    recipe = (ROOT / "deploy/explain_parquet.py", model.path, tmp_path / "texts", tmp_path / "out")
+    script(*recipe, "title", "body")
+
+    found, expected = pd.read_parquet(tmp_path / "out"), model.explain(rows, ["title", "body"])
+    assert list(found["id"]) == list(range(45))
+    assert list(found["needs_review"]) == [each.needs_review for each in expected]
+    for line, each in zip(found["explanation"], expected, strict=True):
+        assert each.to_dict() == roughly(line)
+
+
 FORKING = """
 import os, signal, sys, tp_rationale
 
@@ -141,7 +165,7 @@ in_child(lambda: model.explain(texts[:1], weights=True))
 
 @POSIX
 def test_tensorflow_can_be_imported_later_and_a_forked_child_never_hangs(model):
-    *worked, refused = script(FORKING, model.path, recorded(2)[0]["text"])
+    *worked, refused = script("-c", FORKING, model.path, recorded(2)[0]["text"])
     assert worked == ["False", "True", "True", "True"]
     assert "was forked" in refused and '"spawn"' in refused
 
