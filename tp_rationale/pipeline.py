@@ -58,9 +58,9 @@ def train(
             `corrections` may be a data frame or a list of dicts.
     """
     listener = _listener(progress, tensorboard)
-    corrections = (
-        [settings.pop("corrections")] if correcting.are_in_memory(settings.get("corrections")) else []
-    )
+    corrections: list[Any] = []
+    if settings.get("corrections") is not None:
+        settings["corrections"], corrections = correcting.sorted_out(settings["corrections"])
     if isinstance(source, str | Path):
         files = {key: path for key, path in (("dev_file", dev), ("test_file", test)) if path is not None}
         if labels is not None or not all(isinstance(path, str | Path) for path in files.values()):

@@ -41,7 +41,7 @@ def test_a_correction_replaces_its_row_or_adds_one_and_all_is_counted(train, fir
     changed = {text: row.label for text, row in new.rows.items() if row != first.rows.get(text)}
     assert changed == {wrong.text: other(wrong), "A new one": "biling"}
     assert "1 relabelled, 1 confirmed, 1 added" in new.said
-    assert f"1 '{wrong.label}' -> '{other(wrong)}'" in new.said
+    assert f"1 from '{wrong.label}' to '{other(wrong)}'" in new.said
     assert "New class 'biling', in 1 row. Is it a slip for 'billing'?" in new.said
     assert not new.config.learn_rationales
 
@@ -67,6 +67,39 @@ def test_a_corrected_test_row_is_scored_as_corrected_and_never_learnt(train, fir
     assert new.rows[row.text].label == other(row)
     assert "1 correction is of a test row" in new.said
     assert not new.config.learn_rationales
+
+
+def test_a_test_row_pasted_through_a_word_processor_is_not_learnt_as_a_new_one(train):
+    data = tickets().assign(text=lambda rows: 'It\'s... "café" - ' + rows.text)
+    first = train(data)
+    text = first.texts["test"][0]
+    pasted = "\u200bIt’s… “cafe\u0301” – " + text.partition(" - ")[2]
+    late = pasted.index("late")
+    new = train(data, corrections={"text": pasted, "label": "billing", "rationale": [[late, late + 4]]})
+    assert new.texts == first.texts
+    assert [text[start:end] for start, end in new.rows[text].rationale] == ["late"]
+
+
+def test_another_split_seed_moves_no_row(train, first):
+    again = train(tickets(), split_seed=5, corrections={"text": "New", "label": "billing"})
+    assert (set(again.texts["dev"]), again.texts["test"]) == (set(first.texts["dev"]), first.texts["test"])
+
+
+def test_files_frames_and_dicts_may_be_mixed(train):
+    lines = [{"text": f"New {number}", "label": "billing"} for number in range(3)]
+    new = train(tickets(), corrections=[Path(saved("c.jsonl", lines[0])), pd.DataFrame(lines[1:2]), lines[2]])
+    assert sorted(new.texts["train"][-3:]) == ["New 0", "New 1", "New 2"]
+
+
+def test_the_datas_own_columns_may_be_named_text_and_label(train):
+    data = tickets().assign(subject="Help", topics=[["parcel"], ["parcel", "money"], [], []] * 25)
+    columns = {"text_column": ["subject", "text"], "label_column": ["label", "topics"]}
+    first = train(data, **columns)
+    text = first.texts["train"][0]
+    line = {"subject": "Help", "text": text.removeprefix("Help\n\n"), "label": "returns", "labels": ["money"]}
+    new = train(data, **columns, corrections=line)
+    assert new.texts == first.texts
+    assert new.rows[text].given() == {"label": "returns", "money": "yes"}
 
 
 def test_a_new_row_in_a_test_rows_group_is_left_out(train):
@@ -138,6 +171,7 @@ def test_a_rows_own_marks_go_with_its_label(train):
             {"text": "New", "label": "billing", "rationale": [[0, 99]]},
             "neither parts of the text nor offsets",
         ),
+        ({"text": "New", "label": "?"}, "answers that are no label"),
         ({"text": "New", "lable": "billing"}, "nothing filled in"),
     ],
 )
@@ -174,6 +208,8 @@ def test_refusals_name_the_cause(train):
         train(tickets(), corrections=saved("c.jsonl", {"a": "New", "label": "billing"}))
     with pytest.raises(RationaleError, match="corrections leave one"):
         train(tickets(), corrections=tickets().assign(label="billing"))
+    with pytest.raises(UsageError, match="is a page, and holds no corrections"):
+        train(tickets(), corrections=saved("review.html"))
     with pytest.raises(UsageError, match="needs marks"):
         train(tickets(), learn_rationales=True)
     assert not Path("base").exists()

@@ -5,12 +5,14 @@ Label Studio's exports are made here in its documented shapes.
 
 import csv
 import json
+import unicodedata
 from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import pytest
 
+from tp_rationale.data.corrections import typed
 from tp_rationale.inference.results import Explanation
 from tp_rationale.review.items import Item
 from tp_rationale.review.queue import Queue
@@ -95,9 +97,40 @@ def test_the_workbook(retrain, kind, cells, answers, marks):
     assert [(row.given(), marked(row)) for row in new.data.train[:3]] == [(answers, marks)] * 3
     assert new.data.train[3:] == first.data.train[3:]
     assert new.config.ignore == ("Ann", "Bo")
-    assert "3 corrections, and 1 row with nothing filled in" in new.said
+    assert "3 corrections, and 1 row with nothing in the columns" in new.said
     assert "Warning" not in new.said[new.said.index("queue.xlsx") :]
     assert "sheet" not in new.said
+    assert "not read" not in new.said
+
+
+def test_what_a_person_adds_to_the_workbook_is_named(retrain):
+    book = openpyxl.load_workbook(filled_workbook(retrain("classes"), {"your label": "bad"}))
+    page = book["Review"]
+    page.cell(1, page.max_column + 1).value, page.cell(5, page.max_column).value = "Right label", "bad"
+    book.copy_worksheet(page)
+    book.save("queue.xlsx")
+    said = retrain("classes", corrections="queue.xlsx").said
+    assert "these columns were not read: 'right label'." in said
+    assert "'Review Copy'. To read another, save it as a file of its own." in said
+
+
+def test_a_line_of_the_queue_may_be_edited_into_a_correction(retrain):
+    save_queue(retrain("classes"), "queue.jsonl")
+    line = json.loads(Path("queue.jsonl").read_text().split("\n")[0]) | {
+        "label": "bad",
+        "rationale": ["cold"],
+    }
+    Path("queue.jsonl").write_text(json.dumps(line))
+    new = retrain("classes", corrections="queue.jsonl")
+    assert (new.data.train[0].label, marked(new.data.train[0])) == ("bad", {"": ["cold"]})
+    assert "Each 'label' is taken as checked" in new.said
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_typed_evidence_is_found_however_its_accents_are_encoded(form):
+    text = unicodedata.normalize(form, "Un café froid")
+    for spelling in ("café", "cafe\u0301"):
+        assert [span for _, span in typed.phrases(spelling, text)] == [(3, text.index(" froid"))]
 
 
 def exported(model, form, answers, span_label):
@@ -160,3 +193,18 @@ def test_label_studio(retrain, form, kind, chosen, span_label, answers):
     assert new.data.train[2:] == first.data.train[2:]
     assert new.config.ignore == ("Ann",)
     assert "Warning" not in new.said[new.said.index("export.") :]
+
+
+def test_each_annotation_of_a_task_counts_as_a_file_would(retrain):
+    first = retrain("classes")
+    ann = json.loads(Path(exported(first, "json", {"label": ["bad"]}, "evidence")).read_text())
+    for task, label in zip(ann, ("bad", "007"), strict=False):
+        span = {"start": 0, "end": 4, "text": "soup", "labels": ["evidence"]}
+        results = [{"from_name": "label", "value": {"choices": [label]}}, {"value": span}]
+        task["annotations"].append({"id": 9, "result": results})
+    Path("export.json").write_text(json.dumps(ann))
+    new = retrain("classes", corrections="export.json")
+    assert (new.data.train[0].label, marked(new.data.train[0])) == ("bad", {"": ["soup", "cold"]})
+    assert new.data.train[1] == first.data.train[1]
+    assert "'bad' in export.json, item 2; '007' in export.json, item 2" in new.said
+    assert new.config.ignore == ("Ann",)

@@ -62,11 +62,12 @@ def open_table(
     notify: Notify,
     preferred: Iterable[str] = (),
     texts_only: bool = False,
+    votes: bool = True,
 ) -> Iterator[Table]:
     """Open a file, a folder or `-` as a table, whose rows can be read while the block lasts."""
     wanted = map(names.plain, (*settings.named_columns(), *preferred))
     reading = Reading(
-        name_of(source), notify, frozenset(n for n in wanted if n and not n.isdigit()), texts_only
+        name_of(source), notify, frozenset(n for n in wanted if n and not n.isdigit()), texts_only, votes
     )
     source = STANDARD_INPUT if str(source) == STANDARD_INPUT else as_path(source)
     try:

@@ -67,6 +67,8 @@ class Reading:
     """Columns that the caller expects, in the form of `names.plain`: they give the header away."""
     texts_only: bool = False
     """No labels are needed, so the source may be plain lines, and is streamed."""
+    votes: bool = True
+    """Whether several people's annotations of a text become one row."""
 
 
 def peek(items: Iterable[Item], size: Callable[[Item], int]) -> tuple[list[Item], Iterator[Item]]:

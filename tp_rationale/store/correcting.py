@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tp_rationale.data.answers import only_question
+from tp_rationale.data.cells import is_compound
 from tp_rationale.data.corrections import merging
 from tp_rationale.data.corrections.correction import Correction
 from tp_rationale.data.corrections.finding import Finder
@@ -24,10 +25,14 @@ from tp_rationale.store import folders, splits
 from tp_rationale.store.stored import StoredModel
 
 
-def are_in_memory(corrections: Any) -> bool:
-    """Tell a data frame, or a list of what a line of JSON Lines holds, from the names of files."""
-    is_list = isinstance(corrections, list | tuple) and len(corrections) > 0
-    return is_frame(corrections) or (is_list and all(isinstance(each, Mapping) for each in corrections))
+def sorted_out(corrections: Any) -> tuple[list[Any], list[Any]]:
+    """Return the names of files, and the tables in memory: each data frame, and all dicts as one's lines."""
+    given = corrections if isinstance(corrections, list | tuple) else [corrections]
+    files, frames, lines = list[Any](), list[Any](), list[Any]()
+    for each in given:
+        is_line = isinstance(each, Mapping) and not is_compound(each.get("text"))
+        (lines if is_line else frames if is_frame(each) else files).append(each)
+    return files, frames + [lines] * bool(lines)
 
 
 def with_corrections(

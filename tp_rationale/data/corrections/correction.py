@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from tp_rationale.data.corrections.typed import plain
 from tp_rationale.examples import NO, ONLY, Example, Offsets, Question
 
 
@@ -65,7 +66,7 @@ def corrected(row: Example, correction: Correction, questions: Mapping[str, Ques
 
 
 def moved(spans: Offsets, text: str, copy: str) -> Offsets:
-    """Return a text's spans in a copy of it that differs in case, spacing or the encoding of its accents."""
+    """Return a text's spans in a copy of it that differs in case, spacing or the form of accents and quotes."""
     if text == copy:
         return spans
     found = []
@@ -79,4 +80,4 @@ def moved(spans: Offsets, text: str, copy: str) -> Offsets:
 
 def _letters(text: str) -> int:
     """Count what copies of a text have equally many of."""
-    return len("".join(unicodedata.normalize("NFD", text).casefold().split()))
+    return len("".join(unicodedata.normalize("NFD", plain(text)).casefold().split()))

@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from tp_rationale.data.corrections.fields import text_id
+from tp_rationale.data.corrections.typed import plain
 from tp_rationale.data.splits import text_key
 from tp_rationale.examples import SPLITS, Dataset
 from tp_rationale.sheets import unguarded
@@ -17,6 +18,11 @@ _ALIKE, _COMPARED = 0.6, 300
 def is_lost(cell: str) -> bool:
     """Tell whether a cell is blank, or holds what a spreadsheet makes of a text that it takes for a formula."""
     return not cell.strip() or _ERROR_VALUE.fullmatch(cell.strip()) is not None
+
+
+def loose_key(text: str) -> str:
+    """Return what a text shares with a copy that was pasted through other programs."""
+    return text_key(plain(text))
 
 
 class Finder:
@@ -35,6 +41,10 @@ class Finder:
     def _by_id(self) -> dict[str, str]:
         return {text_id(text): text for text in self._texts.values()}
 
+    @cached_property
+    def _by_loose_key(self) -> dict[str, str]:
+        return {loose_key(text): text for text in self._texts.values()}
+
     def find(self, cell: str, identifier: str) -> str | None:
         """Return the data's own spelling of a text, if it has the text."""
         for spelling in (cell, unguarded(cell)):
@@ -42,7 +52,9 @@ class Finder:
                 return found
         found = self._by_id.get(identifier) if identifier else None
         # An id beside quite another text was left behind when the rows were sorted, or written over.
-        return found if found and (is_lost(cell) or _resembles(cell, found)) else None
+        if found and (is_lost(cell) or _resembles(cell, found)):
+            return found
+        return self._by_loose_key.get(loose_key(cell))
 
 
 def _resembles(cell: str, text: str) -> bool:

@@ -59,11 +59,5 @@ def keep_splits(
         + f" The data has {counted(new, 'new row')} for train and dev." * bool(new)
         + f" Left out {counted(related, 'new row')} in the groups of test rows." * bool(related)
     )
-    if (
-        test == dataset.test
-        and not related
-        and all(len(splits[n]) == len(getattr(dataset, n)) for n in splits)
-    ):
-        return dataset
     unlabelled = [text for text in dataset.unlabelled if was_in.get(text_key(text)) != "test"]
     return replace(dataset, train=splits["train"], dev=splits["dev"], test=test, unlabelled=unlabelled)

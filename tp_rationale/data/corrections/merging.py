@@ -182,12 +182,12 @@ def _fill_in_ratings(rows: list[Example], before: list[Example], questions: Sequ
 
 def _named(name: str, answer: str | float | None) -> str:
     shown = "no answer" if answer is None else quoted(answer) if isinstance(answer, str) else f"{answer:g}"
-    return f"{quoted(name)} {shown}" if name else shown
+    return f"{shown} for {quoted(name)}" if name else shown
 
 
 def _differences(old: Example, new: Example, questions: Sequence[Question]) -> list[str]:
     return [
-        f"{_named(q.name, old.answer(q))} -> {_named('', new.answer(q))}"
+        f"from {_named('', old.answer(q))} to {_named(q.name, new.answer(q))}"
         for q in questions
         if old.answer(q) != new.answer(q)
     ]

@@ -11,29 +11,35 @@ from tp_rationale.data import tags
 from tp_rationale.data.cells import as_number, as_text, is_compound
 from tp_rationale.data.corrections import fields, typed
 from tp_rationale.data.corrections.correction import Correction, moved
-from tp_rationale.data.corrections.finding import Finder, is_lost
+from tp_rationale.data.corrections.finding import Finder, is_lost, loose_key
 from tp_rationale.data.entities import lacks_entities
 from tp_rationale.data.exports.common import SPANS
 from tp_rationale.data.formats.memory import is_frame
 from tp_rationale.data.labels import label_key, tidy
 from tp_rationale.data.rationales import Mark, merged_spans, read_marks
 from tp_rationale.data.reader import open_frame, open_table
-from tp_rationale.data.splits import text_key
 from tp_rationale.data.table import Reading, Row, Table, keyed_table
 from tp_rationale.data.texts import check_length, text_of
 from tp_rationale.errors import UsageError
 from tp_rationale.examples import NO, ONLY, YES, Dataset, Question
-from tp_rationale.messages import Notify, counted, listed, quoted
+from tp_rationale.messages import Notify, counted, listed, printable, quoted
 from tp_rationale.settings.data import DataSettings, as_names
 
 PLACES_SHOWN = 20
 _HEADINGS = (fields.TEXT, fields.TEXT_ID, fields.YOUR_LABEL, fields.YOUR_TAGS, fields.NEVER_USE)
+_SHOWN = ("given label", "suggested label", "reason", "model's answer")
+"""The workbook's columns that are there to be read by the person."""
 _USUAL_SHEETS = "Read sheet 'Review' of 'Review', 'Labels', 'Help'."
+_REMEDIES = {
+    "use --set sheet=NAME": "save it as a file of its own",
+    "use --set encoding=NAME": "save it as UTF-8",
+}
+"""Reading settings are about the data's file, and do not help here."""
 _ANSWERS = ("label", "labels", "targets")
 _REASON = "reason"
 """Why `review` queued a text. In a flat export it looks like a choice."""
 _SPAN_LABELS = (fields.STUDIO_SPANS, fields.NEVER_USE)
-_NOT_TARGETS = (fields.TEXT, "id", "rationale", "ignore", SPANS, *_ANSWERS)
+_NOT_TARGETS = (fields.TEXT, "id", "rationale", "ignore", SPANS, "labels", "targets")
 
 
 class Reader:
@@ -55,19 +61,29 @@ class Reader:
     def read(self, source: Any, notify: Notify) -> list[Correction]:
         """Read a file, a data frame, or a list of what a line of JSON Lines holds."""
         if isinstance(source, str | os.PathLike):
-            wanted = [*_HEADINGS, *as_names(self.dataset.text_column), *as_names(self.dataset.label_column)]
-
-            def hear(notice: str) -> None:
-                if not notice.startswith(_USUAL_SHEETS):
-                    notify(notice)
-
-            with open_table(os.fspath(source), DataSettings(), hear, wanted) as table:
-                return _File(self, table).read(notify)
+            return self._read_file(os.fspath(source), notify)
         name = "the corrections"
         if is_frame(source):
-            return _File(self, open_frame(source, Reading(name, notify))).read(notify)
+            return _File(self, open_frame(source, Reading(name, notify, votes=False))).read(notify)
         rows = (Row(number, dict(cells)) for number, cells in enumerate(source))
         return _File(self, keyed_table(name, rows, "position")).read(notify)
+
+    def _read_file(self, path: str, notify: Notify) -> list[Correction]:
+        if path.lower().endswith((".html", ".htm")):
+            raise UsageError(
+                f"{printable(path)} is a page, and holds no corrections. They are in the browser of whoever "
+                'reviewed it: open it there, press "Save corrections", and give the .jsonl file that is downloaded.'
+            )
+
+        def hear(notice: str) -> None:
+            for setting, remedy in _REMEDIES.items():
+                notice = notice.replace(setting, remedy)
+            if not notice.startswith(_USUAL_SHEETS):
+                notify(notice)
+
+        wanted = [*_HEADINGS, *as_names(self.dataset.text_column), *as_names(self.dataset.label_column)]
+        with open_table(path, DataSettings(), hear, wanted, votes=False) as table:
+            return _File(self, table).read(notify)
 
     @property
     def tags(self) -> list[str]:
@@ -92,9 +108,10 @@ class _File:
     def read(self, notify: Notify) -> list[Correction]:
         table, found, blank = self.table, [], []
         texts = self._text_columns()
-        if table.predictions:
+        if table.predictions and not self.is_workbook:
             notify(
-                f"Warning: {table.name} holds a model's own answers. Each is taken as checked by a person."
+                f"Warning: {table.name} holds a model's own answers. Each {quoted(table.predictions)} is taken as "
+                "checked by a person. The model's evidence, and any other column of labels, are not read."
             )
         for row in table.rows:
             self.place, before = table.place(row), sum(map(len, self.problems.values()))
@@ -102,9 +119,8 @@ class _File:
                 found.append(correction)
             elif any(map(typed.is_filled, row.cells.values())):
                 blank += [self.place] * (before == sum(map(len, self.problems.values())))
-        waiting = f", and {counted(len(blank), 'row')} with nothing filled in ({listed(blank, 3)})" * bool(
-            blank
-        )
+        empty = "nothing in the columns `your ...`" if self.is_workbook else "nothing filled in"
+        waiting = f", and {counted(len(blank), 'row')} with {empty} ({listed(blank, 3)})" * bool(blank)
         labels = "".join(f" by the column {quoted(c)}" for c in self._general_columns if c not in _ANSWERS)
         notify(f"{table.name}: {counted(len(found), 'correction')}{labels}{waiting}.")
         if unread := self._unread(texts):
@@ -118,7 +134,8 @@ class _File:
 
     def _text_columns(self) -> list[str]:
         named = {label_key(column): column for column in self.table.columns}
-        for names in ([fields.TEXT], as_names(self.reader.dataset.text_column)):
+        own = as_names(self.reader.dataset.text_column)
+        for names in (own if len(own) > 1 else [], [fields.TEXT], own):
             for prefix in ("", "data."):
                 if names and all(prefix + label_key(name) in named for name in names):
                     return [named[prefix + label_key(name)] for name in names]
@@ -146,9 +163,8 @@ class _File:
             correction.ignore += typed.listed_words(cells.get(name), correction.text)
         for name, cell in self._answer_cells(cells):
             self._answer(correction, name, typed.unfolded(cell))
-        self._marks(
-            correction, cells, written if text_key(written) == text_key(correction.text) else known or ""
-        )
+        is_copy = known is None or loose_key(written) == loose_key(known)
+        self._marks(correction, cells, written if is_copy else correction.text)
 
         if known is None and (correction.answers or correction.lists_tags or correction.marks):
             if is_lost(written) or lacks_entities(written, self.reader.settings):
@@ -162,7 +178,7 @@ class _File:
         says = correction.answers or correction.lists_tags or correction.marks or correction.ignore
         return correction if says else None
 
-    @property
+    @cached_property
     def _own_columns(self) -> dict[str, str]:
         """The columns that answer one question each, with its key."""
         return {
@@ -175,7 +191,7 @@ class _File:
     def _general_columns(self) -> Sequence[str]:
         """The other columns of answers: ours, or else the data's label column or a labelling tool's control."""
         if self.is_workbook or not self.columns.isdisjoint([*_ANSWERS, *self._own_columns]):
-            return _ANSWERS
+            return [column for column in _ANSWERS if column not in self._own_columns]
         others = map(label_key, (*as_names(self.reader.dataset.label_column), *self.table.labels))
         return [column for column in others if column in self.columns and column != _REASON][:1]
 
@@ -190,10 +206,14 @@ class _File:
         return [label_key(name) for name in named if name]
 
     def _unread(self, texts: list[str]) -> list[str]:
-        """Return the columns of a table made by hand that mean nothing here. Any may be a misspelt one."""
-        if self.is_workbook or self.table.hidden:
+        """Return the columns that a person added, and that mean nothing here. Any may be a misspelt one."""
+        if self.table.hidden:
             return []
-        read = {*_HEADINGS, "ignore", *self._own_columns, *self._general_columns, *self._mark_columns}
+        read = {*_HEADINGS, "ignore"}
+        if self.is_workbook:
+            read |= {*_SHOWN, *(c for c in self.columns if c.startswith(("your ", fields.MORE_TEXT)))}
+        else:
+            read |= {*self._own_columns, *self._general_columns, *self._mark_columns}
         return sorted(self.columns - read - {label_key(name.partition(".")[0]) for name in texts})
 
     def _answer_cells(self, cells: dict[str, Any]) -> Iterator[tuple[str | None, Any]]:
@@ -233,8 +253,12 @@ class _File:
             known = {*reader.questions, *(key for classes in reader.classes.values() for key in classes)}
             cell = [item for item in cell if item not in _SPAN_LABELS or item in known]
         if name is None and reader.tags:
+            named = typed.listed_tags(cell, reader.tags)
+            if shrugs := [tag for tag in named if typed.is_shrug(tag) and label_key(tag) not in reader.tags]:
+                self._note("left out answers that are no label", shrugs[0])
+                return
             correction.lists_tags = True
-            for tag in typed.listed_tags(cell, reader.tags):
+            for tag in named:
                 if (question := reader.tag(tag)).kind == "tag":
                     correction.answers[question.name] = YES
                 else:
@@ -266,7 +290,11 @@ class _File:
     def _give(self, correction: Correction, question: Question, value: str) -> None:
         answer: str | float | None
         if question.kind == "classes":
-            answer = self.reader.classes[question.name].setdefault(label_key(value), value)
+            classes = self.reader.classes[question.name]
+            if label_key(value) not in classes and typed.is_shrug(value):
+                self._note("left out answers that are no label", value)
+                return
+            answer = classes.setdefault(label_key(value), value)
         else:
             answer = tags.flag(value) if question.kind == "tag" else as_number(value)
         if answer is None:
@@ -285,7 +313,8 @@ class _File:
             if role.strip() == fields.YOUR_EVIDENCE:
                 found += self._typed_marks(name.strip(), as_text(cell), text)
         column = next((name for name in self._mark_columns if name in cells), None)
-        if column and not (self.is_workbook or self.table.predictions):
+        is_models = self.table.predictions and not self.table.keyed  # only `explain`'s tables have the column
+        if column and not (self.is_workbook or is_models):
             try:
                 given = read_marks(cells[column], counted_in)
             except ValueError:

@@ -1,7 +1,9 @@
-"""Lists as people type them into one cell: tags, phrases of evidence, and words to ignore."""
+"""What people type into one cell: tags, phrases of evidence, and words to ignore."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterator
+from itertools import product
 from typing import Any
 
 from tp_rationale.data import tags
@@ -13,7 +15,20 @@ from tp_rationale.data.rationales import locate
 _SEPARATORS = (r"[\r\n]", r"\|", ";", r",|…|\.{3}")
 """The surest first."""
 _QUOTES = "\"'“”„‘’«» "
-_PLAIN = str.maketrans("“”„‘’", '"""\'\'')
+_PLAIN = str.maketrans("“”„‘’–—", '"""\'\'--')
+"""What a word processor makes of punctuation, undone. Offsets stay as they are."""
+_FORMS = (None, "NFC", "NFD")
+_SHRUG = re.compile(r"[?.\-–—]+|#?n/a")
+
+
+def plain(text: str) -> str:
+    """Return a text without what a word processor, or copying and pasting, does to it unseen."""
+    return tidy(text).translate(_PLAIN).replace("…", "...")
+
+
+def is_shrug(answer: str) -> bool:
+    """Tell whether this is what a person writes in place of an answer."""
+    return _SHRUG.fullmatch(label_key(answer)) is not None
 
 
 def is_filled(cell: Any) -> bool:
@@ -45,9 +60,10 @@ def phrases(cell: str, text: str, level: int = 0) -> Iterator[tuple[str, tuple[i
     """Yield each phrase with its place in the text, or None. Only what the text does not have whole is split."""
     if not cell.strip(_QUOTES):
         return
-    for spelling in (cell.strip(), cell.strip().strip(_QUOTES)):
-        try:  # a word processor's quotation marks are the plain ones
-            yield spelling, locate(spelling.translate(_PLAIN), text.translate(_PLAIN))
+    for spelling, form in product((cell.strip(), cell.strip().strip(_QUOTES)), _FORMS):
+        try:
+            sought = unicodedata.normalize(form, spelling) if form else spelling
+            yield spelling, locate(sought.translate(_PLAIN), text.translate(_PLAIN))
         except ValueError:
             continue
         return

@@ -28,6 +28,8 @@ def grouped(rows: Iterable[Row], key: Callable[[Row], Hashable]) -> list[list[Ro
 
 def agreed(table: Table, groups: Iterable[list[Row]], labels: Sequence[str], reading: Reading) -> list[Row]:
     """Make one row of each text's annotations: a label is the commonest answer, and in a tie the last."""
+    if not reading.votes:
+        return [row for group in groups for row in group]
     rows, disputed = [], []
     for group in groups:
         chosen, is_disputed = {}, False
