@@ -4,87 +4,89 @@ On a CPU this does about half the work of Keras's loop: the inputs arrive alread
 directions share each op, and the backward pass keeps nothing that it does not need.
 """
 
+import functools
 from collections.abc import Callable
-from typing import NamedTuple
 
 import tensorflow as tf
 
-
-class _Trace(NamedTuple):
-    hidden: tf.TensorArray
-    cells: tf.TensorArray
-    gates: tf.TensorArray
+_Tensors = list[tf.Tensor]
 
 
-def _forward(
-    tables: list[tf.Tensor], ids: list[tf.Tensor], recurrent: tf.Tensor, state: tf.Tensor, keep: bool
-) -> _Trace:
-    steps = tf.shape(ids[0])[0]
+def _floats(*ranks: int) -> list[tf.TensorSpec]:
+    return [tf.TensorSpec([None] * rank) for rank in ranks]
 
-    def step(time: tf.Tensor, hidden: tf.Tensor, cell: tf.Tensor, trace: _Trace) -> tuple:
-        inputs = tf.matmul(hidden, recurrent)
-        for table, rows in zip(tables, ids, strict=True):
-            inputs += tf.gather(table, tf.gather(rows, time))
-        gates = tf.sigmoid(inputs)
-        enter, forget, candidate, emit = tf.split(gates, 4, axis=2)
-        if keep:
-            trace = _Trace(trace.hidden, trace.cells.write(time, cell), trace.gates.write(time, gates))
-        cell = forget * cell + enter * (2 * candidate - 1)
-        hidden = emit * tf.tanh(cell)
-        return time + 1, hidden, cell, trace._replace(hidden=trace.hidden.write(time, hidden))
 
-    trace = _Trace(
-        *(tf.TensorArray(tf.float32, steps + extra, clear_after_read=False) for extra in (0, 1, 0))
+def _empty(size: tf.Tensor) -> tf.Tensor:
+    """Return a list of tensors as one tensor, which functions can hand to each other."""
+    return tf.raw_ops.TensorListReserve(element_shape=-1, num_elements=size, element_dtype=tf.float32)
+
+
+def _put(items: tf.Tensor, time: tf.Tensor, item: tf.Tensor) -> tf.Tensor:
+    return tf.raw_ops.TensorListSetItem(input_handle=items, index=time, item=item)
+
+
+def _get(items: tf.Tensor, time: tf.Tensor) -> tf.Tensor:
+    return tf.raw_ops.TensorListGetItem(
+        input_handle=items, index=time, element_shape=-1, element_dtype=tf.float32
     )
-    _, _, cell, trace = _loop(lambda time, *_: time < steps, step, (0, state[0], state[1], trace))
-    cells = trace.cells.write(steps, cell)
-    cells.size()  # marks it as used, or an eager run logs an error
-    return trace._replace(cells=cells)
 
 
-def _loop(condition: Callable, body: Callable, start: tuple) -> tuple:
-    loose = tf.nest.map_structure(
-        lambda value: tf.TensorShape([None] * value.shape.rank if isinstance(value, tf.Tensor) else None),
-        start,
-    )
-    return tf.while_loop(condition, body, start, (tf.TensorShape([]), *loose[1:]), parallel_iterations=1)
+def _stack(items: tf.Tensor) -> tf.Tensor:
+    return tf.raw_ops.TensorListStack(input_handle=items, element_shape=-1, element_dtype=tf.float32)
 
 
-def _backward(
-    upstream: tf.Tensor, recurrent: tf.Tensor, state: tf.Tensor, trace: _Trace, outputs: tf.Tensor
-) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    steps = tf.shape(upstream)[0]
-    transposed = tf.transpose(recurrent, [0, 2, 1])
+def _loop(condition: Callable, body: Callable, start: list) -> list:
+    return tf.while_loop(condition, body, start, [tf.TensorShape(None)] * len(start), parallel_iterations=1)
+
+
+@functools.cache
+def _forward(sources: int, keep: bool) -> Callable[..., _Tensors]:
+    """Return the loop, which is traced once for all players. It can `keep` four lists for `_backward`."""
+
+    def run(tables: _Tensors, ids: _Tensors, recurrent: tf.Tensor, state: tf.Tensor) -> _Tensors:
+        def step(time: tf.Tensor, hidden: tf.Tensor, cell: tf.Tensor, *lists: tf.Tensor) -> _Tensors:
+            inputs = tf.raw_ops.BatchMatMulV2(x=hidden, y=recurrent)
+            for table, rows in zip(tables, ids, strict=True):
+                inputs += tf.gather(table, tf.gather(rows, time))
+            gates = tf.sigmoid(inputs)
+            enter, forget, candidate, emit = tf.split(gates, 4, axis=2)
+            new_cell = forget * cell + enter * (2 * candidate - 1)
+            squashed = tf.tanh(new_cell)
+            new_hidden = emit * squashed
+            items = zip(lists, (new_hidden, hidden, cell, gates, squashed), strict=False)
+            return [time + 1, new_hidden, new_cell, *(_put(each, time, item) for each, item in items)]
+
+        steps = tf.shape(ids[0])[0]
+        start = [0, *tf.unstack(state, 2), *(_empty(steps) for _ in range(5 if keep else 1))]
+        hidden, *kept = _loop(lambda time, *_: time < steps, step, start)[3:]
+        return [_stack(hidden), *kept]
+
+    signature = [_floats(2) * sources, [tf.TensorSpec([None] * 3, tf.int32)] * sources, *_floats(3, 4)]
+    return tf.function(run, input_signature=signature, autograph=False)
+
+
+@tf.function(input_signature=[*_floats(4, 3), [tf.TensorSpec([], tf.variant)] * 4], autograph=False)
+def _backward(upstream: tf.Tensor, recurrent: tf.Tensor, kept: _Tensors) -> _Tensors:
+    """Return the gradients of the summed inputs `[T, 2, B, 4H]`, of `recurrent` and of the first state."""
+    steps, transposed = tf.shape(upstream)[0], tf.transpose(recurrent, [0, 2, 1])
 
     def step(
-        time: tf.Tensor, d_hidden: tf.Tensor, d_cell: tf.Tensor, d_recurrent: tf.Tensor, out: tf.TensorArray
-    ) -> tuple:
-        gates = trace.gates.read(time)
+        time: tf.Tensor, d_hidden: tf.Tensor, d_cell: tf.Tensor, d_recurrent: tf.Tensor, out: tf.Tensor
+    ) -> _Tensors:
+        hidden, cell, gates, squashed = (_get(each, time) for each in kept)
         enter, forget, candidate, emit = tf.split(gates, 4, axis=2)
-        squashed = tf.tanh(trace.cells.read(time + 1))
         d_hidden += tf.gather(upstream, time)
         d_cell += tf.raw_ops.TanhGrad(y=squashed, dy=d_hidden * emit)
-        d_gates = [
-            d_cell * (2 * candidate - 1),
-            d_cell * trace.cells.read(time),
-            2 * d_cell * enter,
-            d_hidden * squashed,
-        ]
+        d_gates = [d_cell * (2 * candidate - 1), d_cell * cell, 2 * d_cell * enter, d_hidden * squashed]
         d_inputs = tf.raw_ops.SigmoidGrad(y=gates, dy=tf.concat(d_gates, axis=2))
-        d_recurrent += tf.matmul(tf.gather(previous, time), d_inputs, transpose_a=True)
-        return (
-            time - 1,
-            tf.matmul(d_inputs, transposed),
-            d_cell * forget,
-            d_recurrent,
-            out.write(time, d_inputs),
-        )
+        d_recurrent += tf.raw_ops.BatchMatMulV2(x=hidden, y=d_inputs, adj_x=True)
+        d_hidden = tf.raw_ops.BatchMatMulV2(x=d_inputs, y=transposed)
+        return [time - 1, d_hidden, d_cell * forget, d_recurrent, _put(out, time, d_inputs)]
 
-    previous = tf.concat([state[:1], outputs[:-1]], axis=0)
-    zeros = tf.zeros_like(state[0])
-    start = (steps - 1, zeros, zeros, tf.zeros_like(recurrent), tf.TensorArray(tf.float32, steps))
+    zeros = tf.zeros(tf.shape(upstream)[1:])
+    start = [steps - 1, zeros, zeros, tf.zeros_like(recurrent), _empty(steps)]
     _, d_hidden, d_cell, d_recurrent, out = _loop(lambda time, *_: time >= 0, step, start)
-    return out.stack(), d_recurrent, tf.stack([d_hidden, d_cell])
+    return [_stack(out), d_recurrent, tf.stack([d_hidden, d_cell])]
 
 
 def recur(
@@ -105,23 +107,20 @@ def recur(
         differentiable: whether to keep what a gradient needs.
     """
     if not differentiable:
-        return _forward(tables, ids, recurrent, state, keep=False).hidden.stack()
+        return _forward(len(tables), False)(tables, ids, recurrent, state)[0]
 
     @tf.custom_gradient
     def run(recurrent: tf.Tensor, state: tf.Tensor, *tables: tf.Tensor) -> tuple[tf.Tensor, Callable]:
-        fixed = [tf.stop_gradient(table) for table in tables]
-        trace = _forward(fixed, ids, tf.stop_gradient(recurrent), tf.stop_gradient(state), True)
-        outputs = trace.hidden.stack()
+        fixed = tf.nest.map_structure(tf.stop_gradient, (list(tables), ids, recurrent, state))
+        outputs, *kept = _forward(len(tables), True)(*fixed)
 
         def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, ...]:
-            d_inputs, d_recurrent, d_state = _backward(
-                tf.convert_to_tensor(upstream), recurrent, state, trace, outputs
-            )
+            d_inputs, d_recurrent, d_state = _backward(tf.convert_to_tensor(upstream), fixed[2], kept)
             d_tables = [
                 tf.math.unsorted_segment_sum(d_inputs, rows, tf.shape(table)[0])
                 for table, rows in zip(tables, ids, strict=True)
             ]
-            return d_recurrent, d_state, *d_tables
+            return tf.ensure_shape(d_recurrent, recurrent.shape), d_state, *d_tables
 
         return outputs, gradient
 

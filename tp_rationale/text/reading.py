@@ -1,5 +1,7 @@
 """How a model reads a text: how far, which parts of it, in which units, and with which inputs beside the words."""
 
+import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -36,6 +38,19 @@ class Reading(NamedTuple):
 
     def __call__(self, texts: tf.Tensor) -> tuple[Tokens, tf.Tensor]:
         """Return the tokens of `texts [B]`, and their roles in the units."""
+        return _traced(self)(texts)
+
+    def _read(self, texts: tf.Tensor) -> tuple[Tokens, tf.Tensor]:
         tokens = tokenize(texts, self.max_length, self.entities, self.ignored.hide if self.ignored else None)
         roles = find_roles(tokens, self.unit, self.language)
         return tokens, roles if self.trims else tf.bitwise.bitwise_and(roles, ~IDLE)
+
+
+@functools.cache
+def _traced(reading: Reading) -> Callable[[tf.Tensor], tuple[Tokens, tf.Tensor]]:
+    """Trace the tokenizer once, for training and for the export."""
+    return tf.function(
+        lambda texts: reading._read(texts),
+        input_signature=[tf.TensorSpec([None], tf.string)],
+        autograph=False,
+    )
