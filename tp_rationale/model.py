@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from tp_rationale.errors import UsageError
 from tp_rationale.inference.results import Explanation, Explanations, Span
+from tp_rationale.process import lean_imports
+from tp_rationale.runtime import plain_graphs
 from tp_rationale.store import folders
 from tp_rationale.store.stored import StoredModel
 
@@ -81,10 +83,11 @@ class Model(StoredModel):
         from tp_rationale.evaluation.rows import rows_to_score
 
         rows = rows_to_score(self, data, labels, data_dir, settings)
-        self.load_tensorflow()
-        from tp_rationale.reports.evaluation import evaluate
-
-        return evaluate(self, rows, spans, quick)
+        with lean_imports():
+            self.load_tensorflow()
+            from tp_rationale.reports.evaluation import evaluate
+        with plain_graphs():
+            return evaluate(self, rows, spans, quick)
 
     def review(
         self,

@@ -10,7 +10,7 @@ from tp_rationale.errors import UsageError
 from tp_rationale.examples import Dataset
 from tp_rationale.model import SYNTHETIC_NOTICE, Model
 from tp_rationale.process import lean_imports
-from tp_rationale.runtime import load_tensorflow
+from tp_rationale.runtime import load_tensorflow, plain_graphs
 from tp_rationale.settings.config import Config
 from tp_rationale.settings.presets import load_config, preset_names
 from tp_rationale.store import correcting, folders
@@ -115,7 +115,8 @@ def train_on(
     if worker_number() is not None:
         listener.notice("Waiting for every worker in TF_CONFIG to start.")
     replicas = find_replicas()
-    prepared = prepare(config, dataset, listener.notice)
+    with plain_graphs():
+        prepared = prepare(config, dataset, listener.notice)
     hashes = {
         f"the {name} data": value for name, value in (split_hashes(dataset) | source_hashes(config)).items()
     }
@@ -129,7 +130,8 @@ def train_on(
     )
 
     given = config.model_fields_set
-    with replicas.watch(), open_run(base, manifest, given, resume, replicas.chief, listener.notice) as folder:
+    opened = open_run(base, manifest, given, resume, replicas.chief, listener.notice)
+    with plain_graphs(), replicas.watch(), opened as folder:
         replicas.agree(manifest, "The workers have different data or settings. Give all of them the same.")
         checkpoints = Checkpoints(folder, replicas.chief, shared and shared_folder(shared, prepared.config))
         run = start_run(prepared, replicas, checkpoints, listener)

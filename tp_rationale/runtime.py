@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 
 from tp_rationale.errors import RationaleError
+from tp_rationale.process import lean_imports
 
 _OWN_POOLS = "TF_OVERRIDE_GLOBAL_THREADPOOL"
 
@@ -104,6 +105,19 @@ def quietly() -> AbstractContextManager[None]:
     return silenced_stderr() if os.environ.get("TF_CPP_MIN_LOG_LEVEL") == "3" else nullcontext()
 
 
+@contextmanager
+def plain_graphs() -> Iterator[None]:
+    """Run graphs as they were traced. Grappler spends seconds on ours, and they are no faster for it."""
+    import tensorflow as tf
+
+    before = tf.config.optimizer.get_experimental_options().get("disable_meta_optimizer", False)
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+    try:
+        yield
+    finally:
+        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": before})
+
+
 def load_tensorflow(large_matrices: bool = False) -> None:
     """Import TensorFlow's Python, unless the caller already has."""
     _refuse_if(_process.python_hangs)
@@ -111,7 +125,7 @@ def load_tensorflow(large_matrices: bool = False) -> None:
     prepare(large_matrices)
     if "tensorflow" in sys.modules or os.environ.get("TF_CPP_MIN_LOG_LEVEL") != "3":
         return
-    with silenced_stderr():
+    with silenced_stderr(), lean_imports():
         import tensorflow as tf
 
         tf.config.list_physical_devices()

@@ -7,7 +7,6 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
-import keras
 import numpy as np
 import tensorflow as tf
 from tensorflow_serving.apis import prediction_log_pb2
@@ -19,6 +18,7 @@ from tp_rationale.errors import RationaleError
 from tp_rationale.examples import Dataset, Example
 from tp_rationale.files import atomic_file, writing
 from tp_rationale.inference.graph import Outputs, explain
+from tp_rationale.inference.unpacking import NEEDED
 from tp_rationale.players.lineup import Lineup
 from tp_rationale.players.weights import get_weights
 from tp_rationale.store.folders import EXTRA
@@ -34,18 +34,15 @@ _AWKWARD_TEXTS = [FORM.encode(), b"", b"\xff\xfe broken", b"a few more words. " 
 
 def _write_graph(folder: Path, trained: Trained) -> Callable[[tf.Tensor], Outputs]:
     """Write the serving graph, and return it as it runs on the trained players themselves."""
-    archive = keras.export.ExportArchive()
-    for part in [*trained.lineup.served, *trained.lineup.tables()]:
-        archive.track(part)
-    text = tf.TensorSpec([None], tf.string, name="text")
     graph = tf.function(
         lambda text: explain(text, trained.lineup, trained.targets, trained.rule), autograph=False
     )
-    traced = graph.get_concrete_function(text)  # saving `graph` itself would trace it again, and store both
-    endpoint = tf.function(lambda text: traced(text), input_signature=[text], autograph=False)
-    endpoint.get_concrete_function()
-    archive.add_endpoint("serving_default", endpoint)
-    archive.write_out(str(folder), verbose=False)
+    traced = graph.get_concrete_function(tf.TensorSpec([None], tf.string, name="text"))
+    # Saving `graph` would trace it again. The Keras models stay out: the C++ runtime cannot find their variables.
+    saved = tf.Module()
+    saved.serving_default, saved.weights = traced, list(traced.variables)
+    saved.tables = trained.lineup.tables()
+    tf.saved_model.save(saved, str(folder), signatures=traced)
     return traced
 
 
@@ -88,21 +85,13 @@ def _revisions(lineup: Lineup) -> dict[str, str]:
     }
 
 
-def _run_once(graph: Callable[[tf.Tensor], Outputs], texts: list[bytes]) -> Outputs:
-    """Run a graph as it stands. Optimising it would take far longer than this one call."""
-    before = tf.config.optimizer.get_experimental_options().get("disable_meta_optimizer", False)
-    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
-    try:
-        return graph(tf.constant(texts))
-    finally:
-        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": before})
-
-
 def verify_export(folder: Path, graph: Callable[[tf.Tensor], Outputs], dev: list[Example]) -> Served:
     """Load an export, and refuse it unless it answers as `graph` does, and finitely on awkward texts."""
     served = Served(folder)
     texts = [*_AWKWARD_TEXTS, *(utf8(example.text[:_PROBE_CHARACTERS]) for example in dev[:_PROBE_ROWS])]
-    found, expected = served.run(texts, ("probabilities", "value")), _run_once(graph, texts)
+    found = served.run(texts, NEEDED)  # as `explain` will: a session prepares each set of outputs anew
+    found = {name: found[name] for name in ("probabilities", "value") if name in found}
+    expected = graph(tf.constant(texts))
     scale = {name: 1e-3 * (np.ptp(values) + 1e-2 * np.abs(values).max()) for name, values in found.items()}
     agree = [
         (np.abs(values - expected[name]) <= scale[name]).reshape(len(texts), -1).all(axis=1)
