@@ -37,14 +37,6 @@ def start(dataset: Dataset | None = None, **settings: Any) -> tuple["Run", "Text
     return start_run(prepared, find_replicas(), Checkpoints(None), listener), prepared.texts
 
 
-def classifier_alone() -> Figures:
-    """Train the full-text classifier, and nothing else."""
-    run, texts = start()
-    from tp_rationale.training.classifier import train_classifier
-
-    return {"accuracy": max(row["full_text_accuracy"] for row in train_classifier(run, texts).history)}
-
-
 class _Reached(Exception):
     pass
 

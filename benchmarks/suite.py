@@ -6,7 +6,8 @@ import os
 import statistics
 from pathlib import Path
 
-from benchmarks.processes import Figures, Measured, call, python
+from benchmarks import training
+from benchmarks.processes import ROOT, Figures, call, earlier, python
 from tp_rationale.datasets.sample import beer_reviews
 from tp_rationale.settings.presets import preset_names
 
@@ -31,25 +32,40 @@ _TABLES = {
 
 
 class Suite:
-    """Each public method is a benchmark. They share a trained model and PyTorch's material in `scratch`."""
+    """Each public method is a benchmark. Its figures may hold a `table`: rows of text, the heading first."""
 
-    def __init__(self, scratch: Path, limit_minutes: float) -> None:
+    def __init__(self, scratch: Path, models: Path, limit_minutes: float) -> None:
         self._scratch, self._limit_seconds = scratch, 60 * limit_minutes
-        self._model, self._material = str(scratch / "model"), str(scratch / "material.npz")
+        self._models, self._material = models, str(scratch / "material.npz")
 
-    @functools.cached_property
-    def _trained(self) -> Measured:
-        return python("cli.py", "train", "beer-single", "--out", self._model)
+    def _base(self, checkout: Path) -> Path:
+        return self._models / ("new-beer" if checkout == ROOT else "old-beer")
+
+    def _model(self, checkout: Path = ROOT) -> str:
+        """Return the base folder of a checkout's `beer-single` model, which is trained if there is none."""
+        if not any(self._base(checkout).glob("[0-9]*")):
+            python("cli.py", "train", "beer-single", "--out", self._base(checkout), checkout=checkout)
+        return str(self._base(checkout))
 
     @functools.cached_property
     def _our_step(self) -> Figures:
         return call("ours", "game_speed", _GAME_STEPS, self._material)
 
     def training(self) -> Figures:
-        """The whole `train beer-single`, beside its classifier alone."""
-        whole, classifier = self._trained, call("ours", "classifier_alone")
-        ratio = whole.seconds / classifier["seconds"]
-        return whole.costs | {"classifier": classifier, "ratio": ratio}
+        """The whole `train beer-single`, beside the earlier commit."""
+        return training.beer({checkout: self._base(checkout) for checkout in (earlier(), ROOT)})
+
+    def overhead(self) -> Figures:
+        """A training of a few steps, beside the earlier commit."""
+        return training.few_steps(self._scratch)
+
+    def classes(self) -> Figures:
+        """`train` and `evaluate` on 9,000 tweets in 10 classes, beside the earlier commit."""
+        return training.ten_classes(self._scratch)
+
+    def length(self) -> Figures:
+        """Training on texts of 4,000 words against 400, beside the earlier commit."""
+        return training.long_texts(self._scratch)
 
     def step(self) -> Figures:
         """Texts a second in the game, beside PyTorch."""
@@ -63,17 +79,11 @@ class Suite:
 
     def explaining(self) -> Figures:
         """Explanations in bulk, latency and size."""
-        return call("explaining", "throughput", self._trained.output.strip())
+        return call("explaining", "throughput", self._model())
 
     def start(self) -> Figures:
         """`explain` from a cold start, beside importing TensorFlow."""
-        explain = (
-            "cli.py",
-            "explain",
-            "huge tan head, thick lacing",
-            "--model",
-            self._trained.output.strip(),
-        )
+        explain = ("cli.py", "explain", "huge tan head, thick lacing", "--model", self._model())
         pairs = [(python(*explain).seconds, python("-c", "import tensorflow").seconds) for _ in range(5)]
         ours, bare = map(statistics.median, zip(*pairs, strict=True))
         return {"explain_seconds": ours, "import_seconds": bare, "ratio": ours / bare}
@@ -89,7 +99,7 @@ class Suite:
             file = self._scratch / "texts.jsonl"
             file.write_text(lines * times)
             options = ("--input", file, "--format", "jsonl", "--output", self._scratch / "explained.jsonl")
-            measured = python("cli.py", "explain", "--model", self._trained.output.strip(), *options)
+            measured = python("cli.py", "explain", "--model", self._model(), *options)
             figures[f"explain_{10_000 * times}"] = measured.costs
         return figures
 

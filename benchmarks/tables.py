@@ -1,0 +1,38 @@
+"""The tables of docs/benchmarks.md. Each stands between `<!-- NAME -->` and `<!-- /NAME -->`."""
+
+import os
+import platform
+import re
+from pathlib import Path
+
+from benchmarks.processes import ROOT
+from tp_rationale.files import atomic_file
+
+_PAGE = ROOT / "docs" / "benchmarks.md"
+
+
+def machine() -> str:
+    """Say what the figures were measured on."""
+    listing = Path("/proc/cpuinfo")
+    named = listing.exists() and re.search(r"model name\s*: (.*)", listing.read_text())
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    threads = ", one thread" if os.environ.get("TF_NUM_INTRAOP_THREADS") == "1" else ""
+    return f"{named[1] if named else platform.machine()}, {cores} cores{threads}"
+
+
+def markdown(name: str, rows: list[list[str]], measured_on: str) -> str:
+    """Return a benchmark's table, with its command and machine. Columns that start with a digit go to the right."""
+    heading, *body = rows
+    rule = ["--:" if cell[:1].isdigit() and number else "---" for number, cell in enumerate(body[0])]
+    lines = [f"| {' | '.join(row)} |" for row in (heading, rule, *body)]
+    return "\n".join([*lines, "", f"`python -m benchmarks {name}`, on {measured_on}."])
+
+
+def write(name: str, table: str) -> None:
+    """Replace a benchmark's table in the page."""
+    before, opening, rest = _PAGE.read_text("utf-8").partition(f"<!-- {name} -->")
+    _, closing, after = rest.partition(f"<!-- /{name} -->")
+    if not closing:
+        raise SystemExit(f"{_PAGE} has no place for {name}. Add <!-- {name} --> and <!-- /{name} --> to it.")
+    with atomic_file(_PAGE) as file:
+        file.write(f"{before}{opening}\n{table}\n{closing}{after}")
