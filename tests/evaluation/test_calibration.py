@@ -85,3 +85,18 @@ def test_a_weak_class_hides_behind_the_overall_accuracy_unless_each_has_its_thre
     assert thresholds == pytest.approx([0.9, 0.95], abs=1e-3)
     assert coverage(probabilities, truth, thresholds)["coverage"] == 220 / 240
     assert class_thresholds(probabilities[:200], truth[:200], 0.85)[1] > 1
+
+
+def test_a_classs_threshold_mostly_holds_on_new_rows_though_it_has_few():
+    generator, held = np.random.default_rng(0), []
+    for _ in range(200):
+        confidence = generator.uniform(0.5, 1, 80)
+        threshold = class_thresholds(binary(confidence), generator.random(80) > confidence, 0.85)[0]
+        held += [(threshold + 1) / 2] * (threshold < 1)  # the true accuracy above the threshold
+    assert len(held) > 150
+    assert np.mean(np.array(held) >= 0.85) > 0.95
+
+
+@pytest.mark.parametrize(("rows", "passes"), [(12, False), (100, True)])
+def test_a_class_that_is_unsure_and_always_right_passes_once_that_cannot_be_luck(rows, passes):
+    assert (class_thresholds(binary(np.full(rows, 0.7)), np.zeros(rows), 0.9)[0] < 0.7) == passes

@@ -14,6 +14,8 @@ REVIEW_EVERYTHING = 1.01
 """A threshold that no probability reaches."""
 REVIEW_ALLOWANCE = 1.0
 """How many standard errors the accuracy on dev must stand above the accuracy asked for."""
+BEYOND_LUCK = 2.5
+"""How many make a class's accuracy believable when its own probabilities promise less."""
 REVIEW_CLEARANCE = 1e-4
 """How far the threshold lies below the lowest confidence that passes, where there is room."""
 
@@ -36,17 +38,23 @@ def fit_temperature(logits: np.ndarray, targets: np.ndarray) -> float:
     return float(np.exp(minimize_scalar(loss, bounds=bounds, method="bounded").x))
 
 
-def review_threshold(probabilities: np.ndarray, targets: np.ndarray, accuracy: float) -> float:
+def review_threshold(
+    probabilities: np.ndarray, targets: np.ndarray, accuracy: float, wary: bool = False
+) -> float:
     """Return the lowest confidence from which the rows reach `accuracy`, allowing for sampling error.
 
-    The result is 0 when all rows together reach it, and above 1 when no threshold does.
+    The result is 0 when all rows together reach it, and above 1 when no threshold does. If `wary`, the rows'
+    mean confidence must reach it too, unless they are right so often that it cannot be luck.
     """
     if not len(targets):
         return REVIEW_EVERYTHING
     thresholds, kept, accuracies = by_confidence(np.asarray(probabilities), np.asarray(targets))
-    lowest, _ = wilson_interval(accuracies, kept, REVIEW_ALLOWANCE)
-    enough = np.flatnonzero(lowest >= accuracy)
-    if not len(enough):
+    reaches = wilson_interval(accuracies, kept, REVIEW_ALLOWANCE)[0] >= accuracy
+    if wary:
+        promised = np.minimum(np.cumsum(thresholds * np.diff(kept, prepend=0)) / kept, 1.0)
+        is_foretold = promised - REVIEW_ALLOWANCE * np.sqrt(promised * (1 - promised) / kept) >= accuracy
+        reaches &= is_foretold | (wilson_interval(accuracies, kept, BEYOND_LUCK)[0] >= accuracy)
+    if not len(enough := np.flatnonzero(reaches)):
         return REVIEW_EVERYTHING
     if kept[enough[-1]] == len(targets):
         return 0.0
@@ -58,13 +66,14 @@ def review_threshold(probabilities: np.ndarray, targets: np.ndarray, accuracy: f
 def class_thresholds(probabilities: np.ndarray, targets: np.ndarray, accuracy: float) -> list[float]:
     """Return for each class the lowest confidence from which the rows that it answers reach `accuracy`.
 
-    A class has few rows, so even if all of them pass, that says nothing of answers less sure than theirs.
+    A class has few rows. So among many classes some are lucky, and even if all of a class's rows pass, that says
+    nothing of answers less sure than theirs.
     """
     answered, found = predicted_labels(probabilities), []
     for number in range(probabilities.shape[1]):
         own = answered == number
         least_sure = float(probabilities[own, number].min(initial=1.0)) - REVIEW_CLEARANCE
-        found.append(review_threshold(probabilities[own], targets[own], accuracy) or least_sure)
+        found.append(review_threshold(probabilities[own], targets[own], accuracy, wary=True) or least_sure)
     return found
 
 
