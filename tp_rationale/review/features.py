@@ -7,19 +7,18 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from tp_rationale.evaluation.linear.ngrams import WordAndCharacterTfidf, WordLists, WordTfidf
-from tp_rationale.store.stored import StoredModel
+from tp_rationale.settings.config import Config
 
 _SPELT_WORDS, _SPELT_LENGTH = 600_000, 100
 """In more words, or in longer texts, runs of characters cost more than they add."""
 
 
-def words_of(model: StoredModel, texts: Sequence[str]) -> WordLists:
-    """Return the words that the model reads in each text."""
-    model.load_tensorflow()
+def words_of(config: Config, texts: Sequence[str]) -> WordLists:
+    """Return the words that a model reads in each text. TensorFlow must be loaded."""
     from tp_rationale.text.corpus import tokenize_corpus
     from tp_rationale.text.reading import Reading
 
-    corpus = tokenize_corpus(texts, Reading.of(model.config))
+    corpus = tokenize_corpus(texts, Reading.of(config))
     types = np.array([word.decode() for word in corpus.types], object)
     return [words.tolist() for words in corpus.per_text(types[corpus.ids])]
 

@@ -93,7 +93,11 @@ def find_next_labels(
     if not len(pool := np.flatnonzero(usable)):
         return []
     order = pool[
-        rank(doubts[pool].sum(axis=1), lambda some: words_of(model, [texts[pool[n]] for n in some]), limit)
+        rank(
+            doubts[pool].sum(axis=1),
+            lambda some: words_of(model.config, [texts[pool[n]] for n in some]),
+            limit,
+        )
     ]
     items = []
     for row, answer in zip(order, model.answer([texts[row] for row in order]), strict=True):
@@ -130,7 +134,7 @@ def _expected_ratings(
     ratings = [each for each in model.targets if not each.labels and each.known(examples).any()]
     if not (ratings and texts):
         return {}
-    features, expected = ngrams(words_of(model, [*(each.text for each in examples), *texts])), {}
+    features, expected = ngrams(words_of(model.config, [*(each.text for each in examples), *texts])), {}
     for target in ratings:
         rows = np.flatnonzero(target.known(examples))
         kernel = target.fit_linear(features[rows], target.encode(examples)[rows], STRENGTH)

@@ -41,7 +41,7 @@ def second_opinions(
                 outputs[folds == fold] = _fitted(
                     target, features[learn], truth[learn], features[folds == fold]
                 )
-        outputs = _calibrated(target, outputs, truth, known)
+        outputs = calibrated(target, outputs, truth, known)
         if held is not None and (own := known[held.rows]).any():
             rows, members = held.rows[own], held.members[own, number, : target.size]
             outputs[rows] = _mixed(target, members, outputs[rows], truth[rows])
@@ -61,9 +61,10 @@ def _fitted(
     return asked @ kernel[:-1] + kernel[-1]
 
 
-def _calibrated(
+def calibrated(
     target: Target, outputs: np.ndarray, truth: np.ndarray, rows: np.ndarray | slice
 ) -> np.ndarray:
+    """Return a linear fit's outputs as logits whose confidence is right on some `rows`."""
     if not target.labels:
         return outputs
     outputs = outputs * _MARGIN_TO_LOGIT
@@ -71,8 +72,8 @@ def _calibrated(
 
 
 def _mixed(target: Target, members: np.ndarray, ngrams: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    members = _calibrated(target, members, truth, slice(None))
+    members = calibrated(target, members, truth, slice(None))
     mixes = [
-        _calibrated(target, share * members + (1 - share) * ngrams, truth, slice(None)) for share in _SHARES
+        calibrated(target, share * members + (1 - share) * ngrams, truth, slice(None)) for share in _SHARES
     ]
     return max(mixes, key=lambda outputs: target.merits(outputs, truth).mean())

@@ -81,6 +81,7 @@ def make_queue(model: StoredModel, inputs: Inputs | None, limit: int, notify: No
     train = model.split("train") if inputs is None else stored_rows(model, "train")
     examples = train + stored_rows(model, "dev")
     choices = [choices_of(target, examples) for target in model.targets]
+    model.load_tensorflow()
     if inputs is None:
         return Queue(find_wrong_labels(model, examples, choices, limit), model.targets, choices)
     return Queue(find_next_labels(model, examples, choices, inputs, limit, notify), model.targets, choices)

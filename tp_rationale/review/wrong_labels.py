@@ -48,7 +48,7 @@ def find_wrong_labels(
     model: StoredModel, examples: Sequence[Example], choices: Sequence[list[Any]], limit: int
 ) -> list[Item]:
     """Return the likeliest mistakes among the model's training and then dev `examples`, each text once."""
-    targets, words = model.targets, words_of(model, [each.text for each in examples])
+    targets, words = model.targets, words_of(model.config, [each.text for each in examples])
     opinions = second_opinions(targets, examples, ngrams(words), model.held_out())
     found = np.stack([suspicions(*pair, examples) for pair in zip(targets, opinions, strict=True)], axis=1)
     worst, seen = found.max(axis=1), {text_key(each.text) for each in stored_rows(model, "test")}
