@@ -158,7 +158,7 @@ def _reason(target: Target, answer: Explanation, expected: float | None) -> str:
         ours, other = (said(on_scale(value, target, [])) for value in (own.value, expected))
         reason = f"{whose}The model says {ours}, and a simpler one that reads the whole text says {other}."
     elif not likeliest or likeliest[0][1] > _SURE:
-        reason = "It differs from the texts before it." + " The model is fairly sure of it." * bool(likeliest)
+        reason = "It is here for variety." + " The model is fairly sure of it." * bool(likeliest)
     elif target.kind == "tag":
         reason = f"The model is unsure of the tag {quoted(target.name, 80)} ({own.probabilities[YES]:.0%})."
     else:

@@ -129,5 +129,6 @@ def _item(
             spans = own.evidence if suggested is not None and own.label in (None, suggested) else ()
         fields: dict[str, Any] = {"value" if own.regression else "label": suggested}
         suggestions.append(dataclasses.replace(own, **fields, spans=spans, basis="spans", runner_up=None))
-    reason = " ".join(doubt.reason for doubt in doubts.values())
+    first, *others = (doubt.reason for doubt in doubts.values())
+    reason = " ".join([first, *(each.replace(_WHO, "that model") for each in others)])
     return Item(answer, together(model.targets, suggestions), reason, given)

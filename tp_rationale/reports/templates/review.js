@@ -5,7 +5,7 @@
   const KEYED = 9, numbers = targets.map((_, target) => target);
   const tags = numbers.filter((target) => targets[target].kind === "tag");
   const HINTS = {
-    word: "Marked words are the evidence for the answer. Choose a word to mark or unmark it.",
+    word: "Choose a word to mark or unmark it as evidence.",
     sentence: "Choose any word of a sentence to mark or unmark all of it.",
     never: "Choose a word that the model must never rely on, in any text. Choose it again to allow it.",
   };
@@ -14,12 +14,14 @@
   const at = () => Decisions.state.at;
   const item = () => items[at()];
   const answer = (target) => Decisions.answer(at(), target);
-  const marks = (target) => (target === undefined ? [] : Decisions.marks(at(), target));
+  const marks = (target) => Decisions.marks(at(), target);
   const quote = ([start, end]) => points.slice(start, end).join("");
   const shortened = (text, most) => (Array.from(text).length > most ? `${Array.from(text).slice(0, most - 1).join("")}…` : text);
   const fill = (id, ...children) => byId(id).replaceChildren(...element("p", {}, children).childNodes);
   const say = (message) => fill("said", message);
   const markable = () => numbers.filter((target) => !tags.includes(target) || answer(target) === "yes");
+  /** Return the targets that the keys can go to. While no tag is on, the first stands for them all. */
+  const stops = () => [...markable(), ...(tags.some((target) => answer(target) === "yes") ? [] : tags.slice(0, 1))];
 
   function summary(answerOf) {
     const lines = numbers.flatMap((target) => {
@@ -80,7 +82,7 @@
       else show();
     });
     const title = kind === "tag" ? "Tags" : name || (kind === "rating" ? "Rating" : "Label");
-    const now = kind === "rating" && given && given[first] !== null && element("span", { class: "muted" }, ` now ${given[first]}`);
+    const now = kind === "rating" && given && ![null, ...choices].includes(given[first]) && element("span", { class: "muted" }, ` now ${given[first]}`);
     group.node = element("fieldset", {}, element("legend", {}, title, now), many && group.input,
       element("div", { class: many ? "options many" : "options" }, options.map((option) => option.node)), !many && group.input, group.quotes);
     return group;
@@ -94,7 +96,7 @@
     return found.sort((one, other) => (plain(other.name) === typed) - (plain(one.name) === typed));
   }
 
-  const activeGroup = () => groups.find((group) => group.members.includes(active)) ?? groups.at(-1);
+  const activeGroup = () => groups.find((group) => group.members.includes(active));
 
   function build() {
     buildText();
@@ -128,7 +130,7 @@
     for (const option of group.options) {
       const place = found.indexOf(option);
       option.key = !keyed || place < 0 ? "" : byValue ? option.name.match(/^\d$/)?.[0] ?? "" : place < KEYED ? `${place + 1}` : "";
-      Object.assign(option.hint, { textContent: option.key, hidden: !option.key });
+      Object.assign(option.hint, { textContent: option.key, hidden: ["", option.name].includes(option.key) });
       Object.assign(option.node, { hidden: place < 0, tabIndex: place < KEYED || group.kind === "rating" ? 0 : -1, ariaPressed: answer(option.target) === option.value });
     }
     if (group.kind === "rating") group.input.value = answer(group.members[0]) ?? "";
@@ -138,7 +140,7 @@
   }
 
   function showItem() {
-    if (!markable().includes(active)) [active] = markable();
+    if (!stops().includes(active)) active = stops().find((target) => tags.includes(target) && tags.includes(active)) ?? stops()[0];
     showText();
     groups.forEach(showGroup);
     const whose = (target) => element("button", { id: `whose-${target}`, "aria-pressed": `${target === active}`, onclick: () => act(() => { active = target; }) }, targets[target].name);
@@ -195,7 +197,7 @@
     const again = answer(target) === value, blank = again && queue.shape === "targets" && item().given?.[target] === null;
     const chosen = tags.includes(target) ? (again ? "no" : "yes") : blank ? null : value;
     Decisions.decide((row) => { row.answers[target] = chosen; });
-    if (chosen !== "no" || !tags.includes(target)) active = target;
+    if (chosen !== "no" || !tags.includes(target) || !tags.includes(active)) active = target;
     say(`Decided: ${shortened(summary(answer), 60)}`);
   });
 
@@ -206,7 +208,7 @@
   });
 
   function mark(span, on) {
-    if (active === undefined || !Decisions.takesEvidence(at(), active)) return act(() => say(`Choose ${active === undefined ? "a tag" : "an answer"} first, and then mark its evidence.`));
+    if (!Decisions.takesEvidence(at(), active)) return act(() => say(`Choose ${tags.includes(active) ? "a tag" : "an answer"} first, and then mark its evidence.`));
     const changed = (on ? Words.add : Words.remove)(marks(active), span, points);
     act(() => {
       Decisions.decide((row) => { row.marks[active] = changed; });
@@ -321,7 +323,7 @@
     enter: actions.accept, a: actions.accept, k: () => item().given && actions.keep(), n: actions.next,
     " ": atCursor("word"), s: atCursor("sentence"), x: atCursor("never"),
     arrowleft: move, arrowright: move, arrowup: move, arrowdown: move,
-    t: () => act(() => { active = markable()[(markable().indexOf(active) + 1) % markable().length]; }),
+    t: () => act(() => { active = stops()[(stops().indexOf(active) + 1) % stops().length]; }),
     "/": () => { activeGroup().input?.focus(); activeGroup().input?.select(); },
   };
   addEventListener("keydown", (event) => {
