@@ -1,0 +1,169 @@
+"""The page in Chromium, used by a synthetic person. What it saves goes to `train`."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from reports.browser import PHONES, clipped
+from reports.samples import HOSTILE
+from review.queues import CLASSES, MANY, RATING, SEVERAL, TAGS, TEXT, TEXTS, queue_of
+
+from tp_rationale.review.page import render_page
+
+ROWS = [*TEXTS, *(f"Visit {n}: the soup was cold." for n in range(57))]
+
+
+@pytest.fixture
+def review(open_page):
+    def review(targets, given=None, texts=TEXTS, **options):
+        queue = queue_of(targets, given, texts)
+        return open_page(render_page(queue, queue.targets, queue.choices), **options)
+
+    return review
+
+
+@pytest.fixture
+def retrain(train):
+    """Return the first row and the version after a training with the file that the page saves."""
+
+    def retrain(page, columns, **settings):
+        saved(page).save_as("saved.jsonl")
+        frame = pd.DataFrame({"text": ROWS, **columns})
+        new = train(frame[:50], dev=frame[50:55], test=frame[55:], corrections="saved.jsonl", **settings)
+        assert "Warning" not in new.said[new.said.index("saved.jsonl") :]
+        row = new.rows[TEXT]
+        marks = row.marks or {"": row.rationale or ()}
+        return row.given(), {name: [TEXT[a:b] for a, b in spans] for name, spans in marks.items()}, new
+
+    return retrain
+
+
+def saved(page):
+    with page.expect_download() as download:
+        page.keyboard.press("Control+s")
+    return download.value
+
+
+def lines(page):
+    return [json.loads(line) for line in Path(saved(page).path()).read_text("utf-8").splitlines()]
+
+
+def word(page, text):
+    return page.locator(f'#text .word:text-is("{text}")')
+
+
+def option(page, name):
+    return page.locator(f'.options bdi:text-is("{name}")')
+
+
+def press(page, keys):
+    for key in keys.split():
+        page.keyboard.press(key)
+
+
+def by_pointer(page, use):
+    for each in (word(page, "soup"), word(page, "was"), page.locator("#tool-never"), word(page, "@ann_b")):
+        use(each)
+    for each in (
+        page.locator("#accept"),
+        option(page, "fair"),
+        page.locator("#accept"),
+        page.locator("#keep"),
+    ):
+        use(each)
+
+
+def by_keys(page):
+    press(page, "ArrowRight " * 4 + "Space ArrowRight Space" + " ArrowRight" * 4 + " x Enter 2 Enter k")
+
+
+@pytest.mark.parametrize(
+    ("correct", "options"),
+    [
+        pytest.param(lambda page: by_pointer(page, lambda each: each.click()), {}, id="mouse"),
+        pytest.param(
+            lambda page: by_pointer(page, lambda each: each.tap()),
+            {"viewport": PHONES[0], "has_touch": True, "is_mobile": True},
+            id="touch",
+        ),
+        pytest.param(by_keys, {}, id="keys"),
+    ],
+)
+def test_each_way_of_working_gives_the_same_training_rows(review, retrain, correct, options):
+    correct(page := review(CLASSES, ["good"], **options))
+    assert "decided 3 of 3" in page.inner_text("#end")
+    answers, marks, new = retrain(page, {"label": ["good"] * 3 + ["bad", "fair", "good"] * 19})
+    assert (answers, marks) == ({"": "bad"}, {"": ["soup", "cold"]})
+    assert [(row.label, row.rationale) for row in new.data.train[1:3]] == [("fair", None), ("good", None)]
+    assert new.config.ignore == ("@ann_b",)
+
+
+def test_each_tag_has_its_own_evidence(review, retrain):
+    page = review(TAGS, ["no", "yes", "no"])
+    option(page, "service").click()
+    word(page, "about").hover()
+    page.mouse.down()
+    word(page, "waiter").hover()
+    page.mouse.up()
+    press(page, "t ArrowRight s Enter 1 Enter")
+    answers, marks, new = retrain(
+        page, {"label": [["price"]] * 3 + [["food", "service"], [], ["price"]] * 19}
+    )
+    assert answers == {"food": "yes", "service": "yes"}
+    assert marks == {"food": [TEXT[: TEXT.index(" Ask")]], "service": ["about the waiter"]}
+    assert [row.given() for row in new.data.train[1:3]] == [{}, {"price": "yes"}]
+
+
+def test_classes_a_rating_and_a_tag_together(review, retrain):
+    page = review(SEVERAL, ["bad", None, "yes"])
+    press(page, "/ 4 . 5 Enter t 1 t 2 t t 1 1 Enter")
+    columns = {"mood": ["bad", "good"] * 30, "stars": [None, 2, 3, 4, 5] * 12, "tags": [["food"], []] * 30}
+    answers, marks, _ = retrain(page, columns, label_column=list(columns), rating_columns="stars")
+    assert (answers, marks) == ({"mood": "good", "stars": 4.5}, {"stars": ["cold"]})
+
+
+def test_a_rating_is_chosen_by_its_digit(review, retrain):
+    press(page := review(RATING, [5.0]), "4")
+    assert retrain(page, {"label": [5, 4, 3, 2, 1] * 12}, task="regression")[:2] == ({"": 4}, {"": []})
+
+
+def test_one_of_many_labels_is_found_by_its_name(review):
+    page = review(MANY)
+    press(page, "/ 6 1 Space m i s s Enter Enter")
+    assert lines(page) == [{"text": TEXT, "label": MANY[0].labels[61]}]
+
+
+def test_work_and_its_undoing_outlast_the_tab(review, browser):
+    address = review(CLASSES).url
+    with browser.new_context(offline=True) as context:
+        (page := context.new_page()).goto(address)
+        press(page, "3 Enter ArrowRight x Space Enter")
+        before = lines(page)
+        page.close()
+        (page := context.new_page()).goto(address)
+        assert (page.input_value("#place"), lines(page)) == ("3", before)
+        assert (before[1]["rationale"], before[1]["ignore"]) == ([[0, 3], [9, 17]], ["The"])
+        press(page, "u u Control+z")
+        assert (page.input_value("#place"), lines(page)) == ("2", [{"text": TEXT, "label": "good"}])
+        press(page, "u u Control+s")
+        assert "nothing to save" in page.inner_text("#said")
+
+
+def test_a_text_stays_text_and_comes_back_whole(review):
+    text = f"{HOSTILE}\r\n\u2028 was cold"
+    page = review(CLASSES, texts=[text])
+    assert "<img src=x" in page.inner_text("#text")
+    press(page, "Enter")
+    assert lines(page) == [{"text": text, "label": "bad", "rationale": [[len(text) - 8, len(text)]]}]
+    assert page.evaluate("window.ran") is None
+
+
+@pytest.mark.parametrize(("targets", "given"), [(MANY, MANY[0].labels[-1:]), (SEVERAL, ["good", 5.0, "no"])])
+def test_it_fits_phones_and_keeps_its_buttons_in_view(review, targets, given):
+    page = review(targets, given, ["x" * 300 + " was cold" * 200], has_touch=True, is_mobile=True)
+    for size in PHONES:
+        page.set_viewport_size(size)
+        assert clipped(page) == []
+        box = page.locator("#accept").bounding_box()
+        assert box["height"] >= 44 and box["y"] + box["height"] <= size["height"]
