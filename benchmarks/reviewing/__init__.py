@@ -1,0 +1,1 @@
+"""What `review` finds. docs/review.md has the figures."""

@@ -1,0 +1,27 @@
+"""The data under `TP_RATIONALE_DATA`, and its words as a model with the default settings reads them."""
+
+import os
+from pathlib import Path
+
+import click
+
+from tp_rationale.datasets.sources import read_examples
+from tp_rationale.evaluation.linear.ngrams import WordLists
+from tp_rationale.examples import Example
+from tp_rationale.review.features import words_of
+from tp_rationale.runtime import load_tensorflow
+from tp_rationale.settings.data import DataSettings
+from tp_rationale.settings.presets import make_config
+
+
+def read(file: str, label_column: str) -> list[Example]:
+    """Return a file's labelled rows."""
+    if not (home := os.environ.get("TP_RATIONALE_DATA")):
+        raise click.UsageError("The benchmark needs the real data. Set TP_RATIONALE_DATA to its folder.")
+    return read_examples(Path(home, file), DataSettings(text_column="text", label_column=label_column))[0]
+
+
+def words(rows: list[Example]) -> WordLists:
+    """Return each row's words."""
+    load_tensorflow(large_matrices=True)
+    return words_of(make_config({}), [row.text for row in rows])
