@@ -1,12 +1,15 @@
 """`calibrate` on the stored models of each format, and on a new one."""
 
 import json
+import re
+import shlex
 import shutil
 import tarfile
 from pathlib import Path
 
 import numpy as np
 import pytest
+from markupsafe import Markup
 from program import invoke, refusal
 from several import tags_model
 
@@ -78,6 +81,20 @@ def test_what_if_follows_the_thresholds_of_the_classes(calibrated):
     found = [new.what_if(each.text, each.spans).needs_review for each in doubtful]
     assert found == [each.needs_review for each in doubtful]
     assert set(found) == {True, False}
+
+
+def test_the_reports_command_gives_what_its_table_says(calibrated, tmp_path):
+    old, _ = calibrated
+    scores = old.evaluate(quick=True)
+    row = re.search(r"<th[^>]*>90%</th>.*?</tr>", scores.report(), re.DOTALL)[0]
+    command = shlex.split(Markup(re.search("<code.*</code>", row)[0]).striptags())
+    new = tp_rationale.load(invoke(*command[1:], "--out", tmp_path).stdout.strip())
+    answers = zip(new.explain([each.text for each in scores.explanations]), scores.truths, strict=True)
+    right = [each.label == truth for each, truth in answers if not each.needs_review]
+    handled, wrongly, left = map(int, re.findall(r"<b>(\d+)</b>", row))
+    assert (handled, wrongly, left) == (len(right), right.count(False), scores["examples"] - len(right))
+    assert handled > 0 < left
+    assert f"{new.targets[0].review_threshold:.1%}" in row
 
 
 def test_a_copy_is_calibrated_again_on_new_rows_less_those_that_it_learnt_from(calibrated, tmp_path):

@@ -45,3 +45,14 @@ def clipped(page):
                 || (each.scrollWidth > each.clientWidth + 1 && getComputedStyle(each).overflowX !== "visible")))
             .map((each) => each.outerHTML.slice(0, 80))"""
     )
+
+
+def listed(page):
+    """Return every text of the current view, without the captions of its marks."""
+    return page.evaluate(
+        """() => {
+            if (!document.querySelector("#further").hidden) document.querySelector("#all").click();
+            return [...document.querySelectorAll("#cases .text")].map((each) => [...each.childNodes]
+                .filter((node) => node.nodeName !== "SUP").map((node) => node.textContent).join(""));
+        }"""
+    )

@@ -1,18 +1,17 @@
-import dataclasses
 import io
 import re
 
 import numpy as np
 import pytest
-from evaluation.synthetic import first_cue, observed, score, tagged
+from evaluation.synthetic import first_cue, observed, score
 from reports.samples import HOSTILE, explained
 
-from tp_rationale.evaluation import summary
 from tp_rationale.evaluation.kinds import ClassScorer, RatingScorer
 from tp_rationale.messages import printable
 from tp_rationale.reports import charts
 from tp_rationale.reports.examples import chosen_cases, common_phrases
 from tp_rationale.reports.html import render_report
+from tp_rationale.reports.tables import confusions_table
 from tp_rationale.reports.writers import write_explanations
 
 HISTORY = [
@@ -40,13 +39,9 @@ def report(scores):
     return render_report(scores, EXPLANATIONS, TRUTHS, HISTORY)
 
 
-def visible(page):
-    return page.locator("#cases .text:visible").all_text_contents()
-
-
 def test_a_report_without_examples_holds_nothing_of_the_texts(scores, report):
     private = render_report(scores, EXPLANATIONS, TRUTHS, HISTORY, examples=False)
-    for word in ("foam", "flat", "desrever"):
+    for word in ("foam", "unsure", "desrever"):
         assert word in report
         assert word not in private
     assert "Verdict: sound" in private
@@ -58,43 +53,12 @@ def test_a_report_without_examples_does_not_name_a_code_word():
     )
     assert render_report(coded, [], [], []).count("start&#39;") == 1
     private = render_report(coded, [], [], [], examples=False)
-    assert "A word that most texts have" in private and not re.search(r"start(&#39;|</td>)", private)
-
-
-def test_a_report_on_tags_shows_each_target_and_filters_by_tag(open_page):
-    def with_tags(text, **present):
-        absent = explained(text, text, label="no", basis="whole_text")
-        targets = {f"tag{n}": absent for n in range(3)} | {
-            n: explained(text, p, label="yes") for n, p in present.items()
-        }
-        return dataclasses.replace(explained(text, label=None), targets=targets, labels=list(present))
-
-    explanations = [
-        with_tags("cold soup, rude staff", tag0="cold soup", tag1="rude"),
-        with_tags("nothing at all"),
-    ]
-    truths = [{"tag0": "yes", "tag1": "yes", "tag2": None}, {"tag0": "no", "tag1": "no", "tag2": "yes"}]
-    page = open_page(render_report(summary.score(tagged(), thorough=False), explanations, truths, []))
-    assert page.locator("details").count() == 3
-    assert page.locator(".phrases dt").all_text_contents() == ["tag0", "tag1"]
-    assert "true: tag2 = yes" in page.inner_text("#cases > li")
-    assert page.locator("#cases mark").all_text_contents() == ["cold soup", "rude"]
-    page.select_option("#class", label="tag2")
-    assert visible(page) == ["nothing at all"]
+    assert "A word that most texts have" in private and not re.search(r"start(&#39;|</)", private)
 
 
 def test_only_a_report_on_the_sample_says_so(scores, report):
     assert "synthetic" not in report
     assert "from the synthetic sample" in render_report(scores | {"synthetic": True}, [], [], [])
-
-
-def test_many_classes_and_examples_are_capped_with_a_word():
-    explanations = [explained(label=f"class{index % 30}") for index in range(3000)]
-    html = render_report(score(observed(classes=30), thorough=False), explanations, ["class0"] * 3000, [])
-    assert html.count("<li value") == 1000
-    assert html.count("✓ right") == 100
-    assert "1,000 of the 3,000 texts" in html
-    assert "commonest of 0 confusions" in html
 
 
 def test_ratings_put_the_largest_error_first():
@@ -105,7 +69,7 @@ def test_ratings_put_the_largest_error_first():
     ] == [0.9, 0.5, None]
     html = render_report(score(observed(classes=0)), explanations, [0.4] * 3, [{"phase": "game", "mse": 0.0}])
     assert "Squared error on dev" in html
-    assert "Rated below 0.7" in html
+    assert html.index('Answer: <b dir="auto">0.900') < html.index('Answer: <b dir="auto">0.500')
 
 
 def test_a_phrase_counts_once_a_text_whatever_its_case():
@@ -118,6 +82,11 @@ def test_a_phrase_drops_its_punctuation_and_a_sentence_counts_as_triples():
     found = common_phrases(POSITIVE, [explained(span, span) for span in spans])["positive"]
     assert found[0] == ("thick lacing left", 2)
     assert (";", 1) in found
+
+
+def test_the_commonest_confusions_are_ranked():
+    scores = {"confusion": {"labels": ["a", "b"], "counts": [[9, 1], [4, 9]]}}
+    assert confusions_table(scores, 1).rows == [["b → a", "4"]]
 
 
 def test_a_chart_leaves_out_the_phases_that_lack_its_numbers():
@@ -133,25 +102,6 @@ def test_curves_span_their_axes_and_leave_out_what_is_not_a_number(report):
     assert not re.search(r"\bnan\b", report)
 
 
-def test_examples_are_searched_filtered_and_paged_by_keyboard(open_page, report):
-    page = open_page(report)
-    assert visible(page)[:2] == ["certain flat mistake", "unsure flat mistake"]
-    page.press("#more", "Enter")
-    assert len(visible(page)) == 100
-    assert page.evaluate("document.activeElement.value") == 51
-    page.focus("#search")
-    page.keyboard.type("FLAT")
-    assert page.inner_text("#count") == "Showing 2 of 2 matching texts."
-    page.keyboard.press("Tab")
-    page.keyboard.press("Space")
-    assert visible(page) == ["unsure flat mistake"]
-    page.fill("#search", "")
-    page.select_option("#class", label="negative")
-    assert len(visible(page)) == 2
-    page.select_option("#outcome", "review")
-    assert visible(page) == ["unsure flat mistake"]
-
-
 def test_markup_in_texts_and_labels_is_shown_and_not_run(open_page):
     explanation = explained(HOSTILE, "hidden", label=HOSTILE)
     scores = score(observed(labels=[HOSTILE, '" onfocus="x'])) | {"model": HOSTILE, "notices": [HOSTILE]}
@@ -164,8 +114,8 @@ def test_markup_in_texts_and_labels_is_shown_and_not_run(open_page):
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_marks_are_legible_in_both_schemes_and_a_phone_needs_no_sideways_scroll(open_page, report, scheme):
-    page = open_page(report, color_scheme=scheme, viewport={"width": 375, "height": 700})
+def test_marks_are_legible_in_both_schemes(open_page, report, scheme):
+    page = open_page(report, color_scheme=scheme)
 
     def style(selector, name):
         return page.eval_on_selector(selector, f"element => getComputedStyle(element).{name}")
@@ -178,4 +128,3 @@ def test_marks_are_legible_in_both_schemes_and_a_phone_needs_no_sideways_scroll(
     assert lighter / darker > 4.5
     assert (luminance(style("body", "backgroundColor")) < 0.5) == (scheme == "dark")
     assert style("mark", "borderBottomWidth") == "2px"
-    assert page.evaluate("document.documentElement.scrollWidth") == 375

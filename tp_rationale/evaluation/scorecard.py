@@ -14,6 +14,9 @@ from tp_rationale.evaluation.rival import LinearRival
 from tp_rationale.evaluation.scores import basic
 from tp_rationale.evaluation.scores.intervals import bootstrap
 
+UNLIKELY = 0.05
+"""The probability below which the full-text classifier rules a label out."""
+
 
 class Attempt(NamedTuple):
     """One method's answers and rationales for the test texts."""
@@ -45,6 +48,9 @@ class Scorecard:
         """Return the method's scores, with its baselines and its audit."""
         seen, scorer, measure = self.seen, self._scorer, self._scorer.measure
         findings = audit(seen, features, thorough)
+        if scorer.labels:
+            chances = seen.full_text_outputs[np.arange(len(self._truths)), self._truths]
+            findings["grounds"].rows["label_unlikely"] = np.flatnonzero(chances < UNLIKELY)
         if self.linear_full_text is not None and scorer.labels:
             findings["grounds"].rows.update(
                 linear_right=np.flatnonzero(self.linear_full_text == self._truths),

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
-LEFT, RIGHT, TOP, BOTTOM = 52, 464, 22, 200
+TOP, BOTTOM = 10, 170
+"""In pixels. Across, a chart is measured in percent, so that its labels keep their size at any width."""
 Point = tuple[float, float]
 Tick = tuple[float, str]
 
@@ -24,7 +25,7 @@ _PANELS = (
 
 @dataclass(frozen=True)
 class Chart:
-    """Named lines and their axes, in the units of the SVG's view box."""
+    """Named lines and their axes."""
 
     title: str
     x_title: str
@@ -75,7 +76,7 @@ def coverage_chart(curve: Sequence[Mapping[str, float]]) -> Chart:
     lines = {"accuracy": [[(point["coverage"], point["accuracy"]) for point in curve]]}
     x_ticks = [(step / 4, f"{step / 4:.0%}") for step in range(5)]
     return _chart(
-        "Accuracy against coverage", "Texts answered, most confident first", lines, "%", x_ticks, []
+        "Accuracy against the share handled", "Texts handled, surest first", lines, "%", x_ticks, []
     )
 
 
@@ -92,7 +93,7 @@ def _chart(
     ticks = _round_ticks(min(values), max(values))
 
     def across(x: float) -> float:
-        return round(LEFT + x * (RIGHT - LEFT), 1)
+        return round(100 * x, 2)
 
     def up(y: float) -> float:
         return round(BOTTOM - (y - ticks[0]) / (ticks[-1] - ticks[0]) * (BOTTOM - TOP), 1)

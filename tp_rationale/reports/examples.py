@@ -1,9 +1,9 @@
-"""Which test texts and phrases the report shows."""
+"""Test texts and phrases as plain lists, for views of your own. The report's are in `cases.py` and `phrases.py`."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from tp_rationale.evaluation.kinds import Scorer, part_for
 from tp_rationale.examples import ONLY
@@ -16,7 +16,7 @@ LONGEST_PHRASE = 80
 LONGEST_WHOLE_SPAN = 5
 _EDGES = " .,;:"
 
-
+Item = TypeVar("Item")
 Truth = str | float | Mapping[str, str | float | None]
 """A text's label or rating, or with several targets the same by name."""
 
@@ -64,13 +64,22 @@ def chosen_cases(
     """Return as many cases as a page can hold: the gravest mistakes first, then a spread of the others."""
     cases = [_case(scorers, *pair) for pair in zip(explanations, truths, strict=True)]
     cases.sort(key=lambda case: (not case.wrong, -case.gravity))
-    characters = sum(len(explanation.text) for explanation in explanations)
-    room = max(1, min(MOST_EXAMPLES, MOST_CHARACTERS * len(cases) // max(characters, 1)))
-    if len(cases) <= room:
-        return cases
-    mistakes = sum(case.wrong for case in cases) or room // 2
-    others = cases[mistakes:]
-    first = cases[: min(mistakes, max(room // 2, room - len(others)))]
+    room = room_for(explanations, MOST_EXAMPLES, MOST_CHARACTERS)
+    return spread(cases, sum(case.wrong for case in cases) or room // 2, room)
+
+
+def room_for(explanations: Sequence[Explanation], texts: int, characters: int) -> int:
+    """Return how many texts of the usual length stay within both limits."""
+    total = sum(len(explanation.text) for explanation in explanations)
+    return max(1, min(texts, characters * len(explanations) // max(total, 1)))
+
+
+def spread(ranked: list[Item], mistakes: int, room: int) -> list[Item]:
+    """Return `room` items: the leading `mistakes`, up to half of the room, and then others at even steps."""
+    if len(ranked) <= room:
+        return ranked
+    others = ranked[mistakes:]
+    first = ranked[: min(mistakes, max(room // 2, room - len(others)))]
     left = room - len(first)
     return first + [others[index * len(others) // left] for index in range(left)]
 

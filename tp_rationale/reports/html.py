@@ -1,19 +1,22 @@
-"""The report of `evaluate`: one HTML file that needs no network."""
+"""The report of `evaluate`: one HTML file that needs no network. Its wording is in `templates/report*.html`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from tp_rationale.evaluation.audit.faults import naming
-from tp_rationale.evaluation.kinds import scorer_of
+from tp_rationale.evaluation.audit.findings import Grounds
 from tp_rationale.examples import ONLY
 from tp_rationale.inference.results import Explanation
 from tp_rationale.inference.wording import SYNTHETIC_SCORES
-from tp_rationale.reports import charts, tables
-from tp_rationale.reports.examples import Truth, chosen_cases, class_names, common_phrases
+from tp_rationale.reports import auditing, automation, charts, mistakes, tables
+from tp_rationale.reports.cases import cases_of, chosen_rows
+from tp_rationale.reports.examples import Truth
+from tp_rationale.reports.facets import SHOWN
+from tp_rationale.reports.lists import Lists
 from tp_rationale.reports.pages import template
-
-LARGEST_MATRIX = 20
-MOST_CONFUSIONS = 25
+from tp_rationale.reports.phrases import telling_phrases
+from tp_rationale.reports.rivalry import right_alone, rivalry, target_table
+from tp_rationale.reports.tallies import SURE, ClassTally, RatingTally, Tally, tallies_of
 
 
 def render_report(
@@ -22,51 +25,87 @@ def render_report(
     truths: Sequence[Truth],
     history: list[dict[str, Any]],
     examples: bool = True,
+    *,
+    grounds: Mapping[str, Grounds] | None = None,
+    thresholds: automation.Thresholds | None = None,
+    weigh: Callable[[list[Explanation]], Sequence[Explanation]] | None = None,
 ) -> str:
-    """Return the page. With `examples=False` it holds class names and figures, and no text or phrase."""
-    scores = scores if examples else _without_words(scores)
-    targets = tables.scored_targets(scores)
-    scorers = {name: scorer_of(each) for name, each in (targets or {ONLY: scores}).items()}
+    """Return the page. With `examples=False` it holds class names and figures, and no text or phrase.
+
+    `weigh` gets the explanations that the page lists, and returns the first of them with weights.
+    """
+    scores, grounds = scores if examples else _without_words(scores), grounds or {}
+    tallies = tallies_of(scores, grounds, explanations, truths)
+    cases, held = cases_of(tallies, explanations), chosen_rows(tallies, explanations) if examples else []
+    lists = Lists([case.facets for case in cases], held)
+    weighed = weigh([explanations[row] for row in held]) if weigh and held else []
+    for row, each in zip(held, weighed, strict=False):
+        cases[row] = cases[row]._replace(explanation=each)
+    labelled = [each for each in tallies if isinstance(each, ClassTally)]
+    tags = all(each.scorer.kind == "tag" for each in tallies)
+    levels = automation.levels(thresholds, explanations, tallies, lists) if thresholds and labelled else []
+    parts = [_details(each, lists) for each in tallies]
+    faults = {each["name"]: each["faults"] for each in parts}
     return template("report.html").render(
-        model=scores.get("model", ""),
+        scores=scores,
         synthetic=SYNTHETIC_SCORES if scores.get("synthetic") else "",
-        subject=tables.subject(scores),
-        notices=scores.get("notices", []),
-        whole=_section(scores),
-        linear_sentence=tables.linear_sentence(scores),
-        target_table=tables.target_table(scores),
-        targets={name: _section(each) for name, each in targets.items()},
+        several="targets" in scores,
+        tags=tags,
+        tallies=tallies,
+        everything=lists.count("All test texts", range(len(cases))),
+        shown={value: lists.shown(title, value) for value, title in SHOWN.items()},
+        rivalry=rivalry(scores),
+        rival_counts=right_alone(tallies[0], lists),
+        targets=target_table(tallies, "Tag" if tags else "Target", lists) if "targets" in scores else None,
+        doubts=auditing.doubts(tallies, scores, grounds.get(ONLY), lists),
+        suggestions=[
+            (each, lists.count(f"Marked: {each['name'].lower()}", each["rows"]))
+            for each in scores["audit"].get("ignore_suggestions", ())
+        ],
+        thresholds=thresholds,
+        levels=levels,
+        level=automation.headline(levels),
+        confusions=mistakes.confusion_table(labelled, lists),
+        classes=mistakes.class_table(labelled, "Tag" if tags else "Class", lists),
+        ratings=[
+            (each, mistakes.rating_table(each, lists)) for each in tallies if isinstance(each, RatingTally)
+        ],
+        phrases={
+            answer: [
+                (typed, lists.count(f"Answered {answer}, with “{typed}” marked", rows, typed))
+                for typed, rows in found
+            ]
+            for answer, found in (telling_phrases(tallies) if examples else {}).items()
+        },
+        cases=[cases[row] for row in held],
+        weighed=len(weighed),
+        parts=parts,
+        pooled_faults=auditing.pooled_fault_table(scores, faults) if "targets" in scores else None,
         training_charts=charts.training_charts(history),
-        phrases=common_phrases(scorers, explanations) if examples else {},
-        cases=chosen_cases(scorers, explanations, truths) if examples else [],
-        classes=class_names(scorers),
-        total=len(explanations),
+        listed=lists.listed,
         examples=examples,
+        sure=SURE,
+        tables=tables,
     )
 
 
-def _section(scores: tables.Scores) -> dict[str, Any]:
-    """Return the tables of a whole model, or of one of its targets."""
-    confusion, curve = scores.get("confusion"), scores.get("coverage", {}).get("curve")
-    many_classes = confusion is not None and len(confusion["labels"]) > LARGEST_MATRIX
+def _details(tally: Tally, lists: Lists) -> dict[str, Any]:
+    """Return what the page shows of one target."""
+    curve = tally.scores.get("coverage", {}).get("curve")
     return {
-        "audit": scores["audit"],
-        "audit_table": tables.audit_table(scores),
-        "fault_table": tables.fault_table(scores),
-        "main_table": tables.main_table(scores),
-        "baseline_table": tables.baseline_table(scores),
-        "from_absence": scores["whole_text_fraction"],
-        "class_table": tables.class_table(scores),
-        "confusion": confusion,
-        "confusions_table": tables.confusions_table(scores, MOST_CONFUSIONS) if many_classes else None,
-        "coverage_chart": charts.coverage_chart(curve) if curve else None,
-        "coverage_table": tables.coverage_table(scores),
-        "review_sentence": tables.review_sentence(scores),
+        "name": tally.name,
+        "scores": tally.scores,
+        "rivalry": rivalry(tally.scores),
+        "readers": auditing.reader_table(tally, lists),
+        "faults": auditing.fault_table(tally, lists),
+        "classes": mistakes.class_scores(tally, lists) if isinstance(tally, ClassTally) else None,
+        "matrix": mistakes.matrix(tally, lists) if isinstance(tally, ClassTally) else None,
+        "coverage_chart": charts.coverage_chart(curve) if curve and tally.scorer.kind != "tag" else None,
     }
 
 
 def _without_words(scores: tables.Scores) -> tables.Scores:
-    """Return the scores without the code words, which come from the texts."""
+    """Return the scores without the code words and what to ignore, which come from the texts."""
     words = {each["audit"]["code_word"] for each in [scores, *tables.scored_targets(scores).values()]} - {
         None
     }
@@ -76,7 +115,7 @@ def _without_words(scores: tables.Scores) -> tables.Scores:
             return {
                 key: cleaned(item)
                 for key, item in value.items()
-                if key != "code_word" or isinstance(item, dict)
+                if key not in ("code_word", "ignore_suggestions") or isinstance(item, dict)
             }
         for word in words if isinstance(value, str) else ():
             value = value.replace(naming(word), naming(None))

@@ -7,9 +7,11 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
+from tp_rationale.digits import significant
 from tp_rationale.inference import notebook, wording
-from tp_rationale.messages import UNSAFE, counted, printable
+from tp_rationale.messages import UNSAFE, counted, listed, printable
 from tp_rationale.reports.columns import finite
+from tp_rationale.reports.facets import SHOWN, facets_of
 
 
 def template(name: str) -> Template:
@@ -30,12 +32,13 @@ def _environment() -> Environment:
         autoescape=True,
         finalize=_harmless,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(embedded=embedded, counted=counted)
+    environment.filters.update(embedded=embedded, counted=counted, listed=listed, percent="{:.1%}".format)
     environment.globals.update(
-        answer=wording.answer,
+        facets_of=facets_of,
+        shown_names=SHOWN,
+        significant=significant,
         answers=wording.answers,
         notes=wording.notes,
         runners_up=wording.runners_up,

@@ -29,7 +29,7 @@ _SCORES = {
     "mean_words": "Words in a rationale",
     "mean_pieces": "Pieces in a rationale",
     "selected_fraction": "Share of words selected",
-    "whole_text_fraction": "Answers from the whole text, with no rationale",
+    "whole_text_fraction": "Answered from absence",
     "selected_fraction_with_whole_texts": "Share of words selected, counting those texts whole",
     "token_precision": "Token precision against human rationales",
     "token_recall": "Token recall",
@@ -41,7 +41,7 @@ _SCORES = {
     "calibration_error": "Calibration error",
 }
 _OF_ABSENCE = ("whole_text_fraction", "selected_fraction_with_whole_texts")
-_FAULTS = {
+FAULTS = {
     "cut_words": "Cut word",
     "dropped_negations": "Negation left out",
     "filler_pieces": "Filler piece",
@@ -51,7 +51,7 @@ _FAULTS = {
 }
 _MAIN = ("micro_f1", "f1", "accuracy", "mse")
 _TOKENS = ("token_precision", "token_recall", "token_f1")
-_READERS = {
+READERS = {
     "reader_on_full_text": "The full text",
     "reader_on_rationale": "The rationale",
     "reader_on_random": "As many random words",
@@ -63,10 +63,10 @@ _READERS = {
     "unmasked_position_{}": "Only all words' distances to the entities",
 }
 _BASELINES = {
-    "all": "All words",
+    "all": "Full text",
     "random": "Random words",
     "pretraining_only": "Pre-training only",
-    "linear": "Linear, top words",
+    "linear": "Keyword model, top words",
 }
 _HEADINGS = {
     "accuracy": "Accuracy",
@@ -84,10 +84,10 @@ _HEADINGS = {
     "token_f1": "Token F1",
     "micro_f1": "Micro-F1",
     "macro_f1": "Macro-F1",
-    "linear": "Linear",
-    "whole_text_fraction": "Whole text",
+    "linear": "Keyword model",
+    "whole_text_fraction": "From absence",
     "verdict": "Verdict",
-    **_FAULTS,
+    **FAULTS,
 }
 
 
@@ -129,8 +129,9 @@ def subject(scores: Scores) -> list[tuple[str, str]]:
     return [(name, str(value)) for name, value in facts.items() if value]
 
 
-def main_table(scores: Scores) -> ScoreTable:
-    """Return the method's own scores, with their intervals where there are any."""
+def main_table(scores: Scores, short: bool = False) -> ScoreTable:
+    """Return the method's own scores, with their intervals. If `short`, the main ones go by their bare names."""
+    names = _SCORES | {key: _HEADINGS[key] for key in _MAIN if short}
     intervals = scores.get("intervals", {})
     rows = [
         [
@@ -138,7 +139,7 @@ def main_table(scores: Scores) -> ScoreTable:
             figure(key, scores[key]),
             " to ".join(figure(key, end) for end in intervals.get(key, ())),
         ]
-        for key, name in _SCORES.items()
+        for key, name in names.items()
         if scores.get(key) is not None and (key not in _OF_ABSENCE or scores["whole_text_fraction"])
     ]
     width = 3 if intervals else 2
@@ -151,7 +152,9 @@ def baseline_table(scores: Scores) -> ScoreTable:
     rows = {"This model" if scores.get("method", "model") == "model" else "The given spans": scores}
     rows |= {_BASELINES.get(name, name): each for name, each in baselines.items()}
     if "linear" in baselines:
-        rows["Linear, full text"] = {key: baselines["linear"].get(f"full_text_{key}") for key in _HEADINGS}
+        rows["Keyword model, full text"] = {
+            key: baselines["linear"].get(f"full_text_{key}") for key in _HEADINGS
+        }
     keys = [
         *["micro_f1"] * ("full_text_micro_f1" in scores),
         *["macro_f1"] * ("targets" in scores),
@@ -167,7 +170,7 @@ def linear_sentence(scores: Scores) -> str:
     if not (linear := scores.get("baselines", {}).get("linear")):
         return ""
     return (
-        f"“Linear” is a tuned TF-IDF model of words and characters. It learnt from "
+        f"The keyword model is a tuned linear TF-IDF model of words and characters. It learnt from "
         f"{'a sample of' if linear['sampled'] else 'the'} {linear['training_examples']:,} training and dev rows, "
         "and its top words are as many as the rationale's."
     )
@@ -211,7 +214,7 @@ def fault_table(scores: Scores, most: int | None = None) -> ScoreTable:
         "Faults of the rationales",
         "Target" if "targets" in scores else "Answer",
         rows,
-        ["examples", *_FAULTS],
+        ["examples", *FAULTS],
     )
 
 
@@ -221,7 +224,7 @@ def audit_table(scores: Scores) -> ScoreTable:
     measure = audit.get("measure", "accuracy")
     rows = {
         name: {measure: audit[key.format(measure)]}
-        for key, name in _READERS.items()
+        for key, name in READERS.items()
         if audit.get(key.format(measure)) is not None
     }
     return _table("Audit", "An independent reader sees", rows, [measure])

@@ -8,7 +8,7 @@ import numpy as np
 from tp_rationale.evaluation.audit import shapes, verdict
 from tp_rationale.evaluation.audit.faults import Faults, Objection
 from tp_rationale.evaluation.audit.verdict import FEWEST_TEXTS, Merits
-from tp_rationale.evaluation.kinds import Scores
+from tp_rationale.evaluation.kinds import Scorer, Scores
 from tp_rationale.evaluation.linear.ngrams import WordTfidf
 from tp_rationale.evaluation.masks import complements, random_masks, spans_of, with_spans, words_alone
 from tp_rationale.evaluation.observations import AnsweredTexts, Observations, picked
@@ -37,6 +37,8 @@ class Grounds(NamedTuple):
     """By a score's key, the texts that it counts: those with a fault, or that a reader got right."""
     objections: list[Objection]
     """What kept the verdict from being sound, the gravest first."""
+    scorer: Scorer | None = None
+    """That of the target. It knows what a text without a rating was counted as."""
 
 
 def audit(seen: Observations, features: WordTfidf | None, thorough: bool) -> Scores:
@@ -79,7 +81,7 @@ def audit(seen: Observations, features: WordTfidf | None, thorough: bool) -> Sco
         **figures,
         **faults.measures(),
         **verdict.conclude([each[:2] for each in findings]),
-        "grounds": _grounds(faults.rows() | right, findings),
+        "grounds": _grounds(faults.rows() | right, findings)._replace(scorer=scorer),
     }
 
 

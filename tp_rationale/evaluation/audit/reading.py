@@ -18,7 +18,7 @@ NEGATION_REACH = 3
 _MARKS = "".join(chr(point) for point in range(0x300, 0x3100) if unicodedata.category(chr(point))[0] == "M")
 _UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u2e80-\u312f\u31f0-\u9fff\uf900-\ufaff\uff66-\uff9d"
 _LETTERS = rf"(?:[^\W_{_UNSPACED}][{_MARKS}]*)+"
-_TYPED = re.compile(
+TYPED = re.compile(
     rf"(?P<sign>\B[@#])?(?P<word>{_LETTERS}(?:(?:['’`´-]|(?<=\d)[.,](?=\d)){_LETTERS})*|[^\W_][{_MARKS}]*)"
     r"|(?P<face>[:;=]['-]?(?:[()\[\]/|*]+|[DPOSdpos]\b)|</?3\b|\([:;]|[-^>;*]_+[-^<;*]|\^\^)"
     r"|(?P<stop>[.!?…。！？؟।]|\n\s*\n)|\S"
@@ -51,7 +51,7 @@ class SpanReader:
         cut = negated = dropped = False
         reach = 0  # for how many more words a negation that was left out still governs
         words: dict[str, bool] = {}
-        for found in _TYPED.finditer(text):
+        for found in TYPED.finditer(text):
             for part in (0, "sign") if found["sign"] else (0,):  # all handles have their sign in common
                 word = _folded(found[part])
                 words[word] = words.get(word, False) or 1 in covered[slice(*found.span(part))]
@@ -64,7 +64,7 @@ class SpanReader:
                 reach -= 1
                 if self._negates(found):
                     negated, reach = True, 0 if inside[-1] else NEGATION_REACH
-        filler = any(all(map(self._is_filler, _TYPED.finditer(text[start:end]))) for start, end in spans)
+        filler = any(all(map(self.is_filler, TYPED.finditer(text[start:end]))) for start, end in spans)
         return SpanReading(cut, negated, dropped, filler, words)
 
     def _negates(self, found: re.Match[str]) -> bool:
@@ -73,7 +73,8 @@ class SpanReader:
             return False
         return not {found.string[start - 1 : start + 1], found.string[start : start + 2]} & self._lookalikes
 
-    def _is_filler(self, found: re.Match[str]) -> bool:
+    def is_filler(self, found: re.Match[str]) -> bool:
+        """Tell whether a match of `TYPED` is no evidence by itself."""
         if found["word"]:
             parts = _folded(found[0]).split("'")
             return found["sign"] == "@" or (self._fillers.issuperset(parts) and not self._negates(found))
@@ -82,7 +83,7 @@ class SpanReader:
 
 def language_of(texts: Iterable[str]) -> str:
     """Return the code of the language that texts are mostly in."""
-    words = Counter(_folded(found[0]) for text in texts for found in _TYPED.finditer(text, 0, 500))
+    words = Counter(_folded(found[0]) for text in texts for found in TYPED.finditer(text, 0, 500))
     return languages.find_language(words)
 
 

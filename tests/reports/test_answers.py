@@ -1,0 +1,97 @@
+"""What the report concludes: the comparison, the phrases, the likely label errors and what to ignore."""
+
+import dataclasses
+import re
+
+import numpy as np
+import pytest
+from evaluation.synthetic import observed, score
+from reports.evaluations import evaluation, evaluation_of
+from reports.samples import explained
+
+from tp_rationale.evaluation.kinds import RatingScorer
+from tp_rationale.reports.html import render_report
+from tp_rationale.reports.phrases import telling_phrases
+from tp_rationale.reports.rivalry import rivalry
+from tp_rationale.reports.tallies import tallies_of
+
+
+@pytest.mark.parametrize(
+    ("key", "interval", "outcome"),
+    [
+        ("accuracy", [-0.01, 0.04], "tie"),
+        ("accuracy", [0.0, 0.0], "tie"),
+        ("accuracy", [0.002, 0.03], "better"),
+        ("accuracy", [-0.05, -0.01], "worse"),
+        ("mse", [-0.05, -0.01], "better"),
+        ("mse", [0.01, 0.05], "worse"),
+    ],
+)
+def test_the_paired_interval_decides_against_the_keyword_model(key, interval, outcome):
+    baselines, intervals = {"linear": {f"full_text_{key}": 0.618}}, {f"{key}_minus_linear": interval}
+    assert rivalry({key: 0.632, "baselines": baselines, "intervals": intervals}).outcome == outcome
+
+
+def test_a_phrase_counts_wherever_it_is_marked_and_must_set_its_class_apart():
+    lost = [
+        "my BAG",
+        "bag is gone",
+        "the bag, the bag",
+        "Luggage",
+        "no luggage.",
+        "suitcase",
+        "flight",
+        "flight",
+    ]
+    late = ["flight"] * 4 + ["two  hours late", "Two hours late!", "baggage"]
+    explanations = [
+        explained(f"{span} with a bag", span, label=label)
+        for label, spans in (("lost", lost), ("late", late))
+        for span in spans
+    ]
+    scores = {"kind": "classes", "per_class": {"lost": {}, "late": {}}}
+    found = telling_phrases(tallies_of(scores, {}, explanations, ["lost"] * len(explanations)))
+    assert found["lost"] == [("bag", {0, 1, 2}), ("luggage", {3, 4})]
+    assert found["late"] == [("two hours late", {12, 13}), ("flight", {8, 9, 10, 11})]
+
+
+def tally_of(seen, **changes):
+    found = evaluation_of({"": seen})
+    explanations = [dataclasses.replace(found.explanations[0], **changes), *found.explanations[1:]]
+    return found, tallies_of(found, found._grounds, explanations, found.truths)[0]
+
+
+def test_a_label_is_doubted_only_when_every_reading_disagrees_with_it():
+    seen = observed()
+    seen.test.truths[:3] ^= 1
+    seen.method.outputs = seen.method.outputs.copy()
+    seen.method.outputs[3] = seen.method.outputs[3, ::-1]  # the model's own mistake
+    seen.full_text_outputs = seen.method.outputs.copy()
+    seen.full_text_outputs[2] = 0.5  # the words left out speak for the label
+    _, tally = tally_of(seen)
+    assert (np.flatnonzero(tally.wrong).tolist(), np.flatnonzero(tally.suspect).tolist()) == (
+        [0, 1, 2, 3],
+        [0, 1],
+    )
+
+
+def test_a_text_without_a_rating_counts_as_in_the_scores():
+    seen = observed(classes=0, scorer=RatingScorer(mean=0.4))
+    seen.method.outputs[0] = 0.4
+    found, tally = tally_of(seen, value=None, status="empty")
+    assert np.mean(tally.errors**2) == pytest.approx(found["mse"])
+    assert not tally.suspect.any()
+
+
+def test_what_to_ignore_is_shown_with_its_flag_unless_texts_are_kept_out():
+    scores = score(observed(), thorough=False)
+    signature = {"name": "The signature", "example": "Sent from my phone", "setting": "ignore", "rows": [1]}
+    scores["audit"]["ignore_suggestions"] = [signature | {"flag": "--ignore 'Sent from my phone'"}]
+    rows = [explained(label="class0")] * 2, ["class0"] * 2, []
+    assert re.search(r"<b>1</b> text</a>.*--ignore &#39;Sent from my phone", render_report(scores, *rows))
+    assert "my phone" not in render_report(scores, *rows, examples=False)
+
+
+def test_ratings_have_no_table_of_automation():
+    assert "calibrate" in evaluation("several").report()
+    assert "calibrate" not in evaluation("rating").report()

@@ -1,0 +1,105 @@
+"""The search and the filters, which the report and the page of explanations share."""
+
+import io
+
+from reports.browser import PHONES, clipped, listed
+from reports.evaluations import evaluation
+from reports.samples import MEAL, aspects, explained, from_absence, tagged, weighed
+
+from tp_rationale.reports.writers import write_explanations
+
+CURLY, SPACED, OTHER = (
+    "My bag didn’t  arrive",
+    "the BAG did\u00a0n't\narrive",
+    "Café baggage (lost) costs $5+",
+)
+
+
+def page_of(*explanations, others=None):
+    write_explanations([(each, others or {}) for each in explanations], "html", stream := io.StringIO())
+    return stream.getvalue()
+
+
+def test_search_takes_words_in_any_order_however_they_are_typed(open_page):
+    page = open_page(page_of(explained(CURLY, "bag"), explained(SPACED, "arrive"), explained(OTHER, "lost")))
+    for query, texts, found in [
+        ("arrive  BAG", [CURLY, SPACED], ["bag", "arrive", "BAG", "arrive"]),
+        ("didn't", [CURLY, SPACED], ["didn’t", "did\u00a0n't"]),
+        ("“bag didn‘t arrive”", [CURLY, SPACED], ["bag", " didn’t  arrive", "BAG did\u00a0n't\n", "arrive"]),
+        ("bag", [CURLY, SPACED, OTHER], ["bag", "BAG", "bag"]),
+        ('"bag"', [CURLY, SPACED], ["bag", "BAG"]),
+        ('"arrive bag"', [], []),
+        ("cafe $5+ (l", [OTHER], ["Café", "(", "l", "$5+"]),
+        ('" "', [CURLY, SPACED, OTHER], []),
+    ]:
+        page.fill("#search", query)
+        assert (listed(page), page.locator(".found").all_text_contents()) == (texts, found), query
+    page.fill("#search", "bag")
+    page.check("#marked")
+    assert listed(page) == [CURLY]
+
+
+def test_a_view_survives_back_and_reload_and_one_button_clears_it(open_page):
+    page = open_page(evaluation("classes").report())
+
+    def view():
+        return page.evaluate("[...new FormData(document.forms[0]).values()]"), listed(page)
+
+    views = [view()]
+    assert page.is_hidden("#clear")
+    page.click("#confusions a")
+    views.append(view())
+    page.click("[title^='Left for people']")
+    page.select_option("#show", "wrong")
+    views.append(view())
+    page.locator("#search").press_sequentially("filler1")
+    views.append(view())
+    assert len(views[0][1]) > len(views[2][1]) > len(views[3][1]) > 0
+    page.reload()
+    assert view() == views[3]
+    page.click("#clear")
+    assert view() == views[0]
+    for steps, earlier in ((1, 3), (1, 2), (2, 1), (1, 0)):
+        for _ in range(steps):
+            page.go_back()
+        assert view() == views[earlier]
+    page.goto(page.url + "#texts?true=nothing&list=9999")
+    assert listed(page) == views[0][1]
+
+
+def test_more_texts_come_by_keyboard(open_page):
+    page = open_page(page_of(*(explained(f"text {number}") for number in range(45))))
+    page.press("#more", "Enter")
+    assert page.locator("#cases > li").count() == 40
+    assert "text 20" in page.evaluate("document.activeElement.textContent")
+    assert page.inner_text("#more") == "Show 5 more"
+
+
+def test_explanations_offer_only_the_filters_that_give_something(open_page):
+    page = open_page(page_of(weighed(), from_absence("All well."), explained("Qwrt", unfamiliar=True)))
+    assert page.locator("#show option").all_text_contents() == [
+        "All texts",
+        "Unfamiliar texts",
+        "Answered from absence",
+    ]
+    assert page.is_hidden("#true")
+    page.select_option("#show", "absence")
+    assert listed(page) == ["All well."]
+    page.click("#clear")
+    page.select_option("#answer", "negative")
+    assert page.locator("sup").all_text_contents() == ["+2.10", "-0.50 against"]
+
+
+def test_tags_aspects_and_other_columns_are_found(open_page):
+    page = open_page(page_of(aspects(), tagged(food="soup"), others={"ticket": "A-17"}), viewport=PHONES[-1])
+    assert not clipped(page)
+    assert page.locator("#answer option").all_text_contents() == [
+        "Any",
+        "food",
+        "food = bad",
+        "noise = unknown",
+    ]
+    page.fill("#search", 'a-17 "cold, but our"')
+    assert listed(page) == [MEAL] * 2
+    page.select_option("#show", "review")
+    assert page.locator("#cases > li", has_text="needs review: tag 7").count() == len(listed(page)) == 1

@@ -1,0 +1,131 @@
+{% include "search.js" %}
+
+// The list of texts.html. The address holds the filters, and both the controls and the list follow it.
+(() => {
+  const { byId, counted, element } = Page;
+  const PAGE = 20, MENUS = ["show", "true", "answer"];
+  const form = byId("filters"), list = byId("cases");
+  const lists = byId("lists") ? Page.data("lists") : [];
+  const cases = [...list.children].map((item, place) => ({ item, place, facets: JSON.parse(item.dataset.facets), read: {} }));
+  const searched = (item) => [...item.querySelectorAll(".text, .other")];
+  let found = [], view = {}, typing = false;
+
+  /** Offer only what some text has. */
+  for (const menu of MENUS) {
+    const select = byId(menu), values = new Set(cases.flatMap((each) => each.facets[menu] ?? []));
+    if (select.length > 1) [...select.options].filter((each) => each.value && !values.has(each.value)).forEach((each) => each.remove());
+    else select.append(...[...values].sort(new Intl.Collator("en", { numeric: true }).compare).map((value) => element("option", { value }, value)));
+    select.parentNode.hidden = select.length === 1;
+  }
+
+  function matches(each) {
+    if (view.places && !view.places.has(each.place)) return false;
+    if (!view.menus.every(([menu, value]) => each.facets[menu]?.includes(value))) return false;
+    return view.terms.every((term) => {
+      each.read[view.marked] ??= searched(each.item).map((part) => Search.read(Search.nodesOf(part), view.marked)).join("\0");
+      return each.read[view.marked].search(term) >= 0;
+    });
+  }
+
+  /** Add texts to the list, and return the first of them. */
+  function extend(count) {
+    const added = found.slice(list.children.length, list.children.length + count).map(({ item }) => item.cloneNode(true));
+    for (const item of added) {
+      if (view.terms.length) for (const part of searched(item)) Search.highlight(part, view.terms, view.marked);
+      else if (view.listed?.phrase) Search.highlight(item.querySelector(".text"), [Search.whole(view.listed.phrase)], true);
+      list.append(item);
+    }
+    const hidden = found.length - list.children.length;
+    byId("further").hidden = !hidden;
+    byId("more").textContent = `Show ${Math.min(hidden, PAGE)} more`;
+    byId("all").textContent = `Show all ${found.length.toLocaleString("en")}`;
+    byId("all").hidden = hidden <= PAGE;
+    return added[0];
+  }
+
+  function follow() {
+    const asked = new URLSearchParams(location.hash.match(/^#texts\?(.*)/)?.[1]);
+    const listed = lists[asked.get("list") - 1];
+    for (const control of form.elements) {
+      const value = asked.get(control.name) ?? "";
+      if (control.type === "checkbox") control.checked = Boolean(value);
+      else if (control.value !== value) control.value = value;
+      if (control.selectedIndex < 0) control.value = "";
+    }
+    view = {
+      listed,
+      places: listed && new Set(listed.places),
+      menus: MENUS.map((menu) => [menu, byId(menu).value]).filter(([, value]) => value),
+      terms: Search.terms(byId("search").value),
+      marked: byId("marked").checked,
+    };
+    found = cases.filter(matches);
+    list.replaceChildren();
+    extend(PAGE);
+    byId("count").replaceChildren(element("b", {}, counted(found.length, "text")), ...summary());
+    byId("clear").hidden = !filters().length;
+  }
+
+  /** Say in words which texts are listed. */
+  function summary() {
+    const { listed, menus, terms, marked } = view;
+    const parts = [
+      listed?.title,
+      ...menus.map(([menu, value]) => (
+        menu === "show" ? byId(menu).selectedOptions[0].text : `${byId(menu).parentNode.firstChild.data.trim()}: ${value}`)),
+      terms.length && `${marked ? "Marked" : "With"}: ${byId("search").value.trim()}`,
+      listed?.size > listed?.places.length && `This page holds ${listed.places.length.toLocaleString("en")} of the ${counted(listed.size, "text")} counted`,
+    ];
+    return parts.filter(Boolean).flatMap((part) => [" · ", element("bdi", {}, part)]);
+  }
+
+  const filters = () => [...new FormData(form)].filter(([, value]) => value);
+
+  /** Go to an address within the page. A notebook's frame would take a bare `#` for the notebook's own. */
+  function go(hash, replace = false) {
+    const address = location.href.split("#")[0] + hash;
+    if (address !== location.href) history[replace ? "replaceState" : "pushState"]("seen", "", address);
+    follow();
+  }
+
+  function reveal() {
+    const target = byId(location.hash.slice(1).split("?")[0]);
+    target?.scrollIntoView();
+    target?.focus({ preventScroll: true });
+  }
+
+  form.addEventListener("input", (event) => {
+    const typed = event.target === byId("search");
+    go(`#texts?${new URLSearchParams(filters())}`.replace(/\?$/, ""), typed && typing);  // a word is one step for Back
+    typing = typed;
+  });
+  form.addEventListener("submit", (event) => event.preventDefault());
+  byId("clear").addEventListener("click", () => {
+    typing = false;
+    go("#texts");
+    byId("texts").focus({ preventScroll: true });
+  });
+  byId("more").addEventListener("click", () => extend(PAGE).focus());
+  byId("all").addEventListener("click", () => extend(found.length).focus());
+  document.addEventListener("click", (event) => {
+    const hash = event.target.closest("a[href^='#']")?.getAttribute("href");
+    if (!hash || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    typing = false;
+    go(hash);
+    reveal();
+  });
+
+  /** Scroll to an address that was typed or pasted. To one that was seen before, the browser scrolls back itself. */
+  function arrive() {
+    typing = false;
+    follow();
+    if (!history.state) reveal();
+    history.replaceState("seen", "");
+  }
+
+  addEventListener("popstate", arrive);
+  form.hidden = false;
+  list.classList.add("ready");
+  arrive();
+})();
