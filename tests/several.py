@@ -19,7 +19,8 @@ READING = {
     "language": "en",
     "unit": "phrase",
 }
-SHORT = LEARNING | {"classifier_steps": 20, "game_steps": 12, "final_steps": 4, "checks": 3}
+IGNORING = {"ignore": "sent from my phone", "ignore_pattern": "«[^»]*»"}
+SHORT = LEARNING | IGNORING | {"classifier_steps": 20, "game_steps": 12, "final_steps": 4, "checks": 3}
 _FILLERS = ("head", "foam", "color", "tan", "thick", "thin")
 
 
