@@ -52,6 +52,13 @@ def test_ordinary_endings_are_no_signatures():
     assert not suggested(rows(lambda label, n: [". Can you help?", " bab", f" in {1900 + n}.", ""][n % 4]))
 
 
+def test_a_sentence_that_few_texts_share_is_a_signature_only_if_set_apart():
+    def found(gap):
+        return suggested(rows(lambda label, n: f"{gap}You lost my bag on the way." * (n % 80 == 0), 1000))
+
+    assert not found(". ") and found(".\n")
+
+
 def test_a_handle_can_predict_a_rating():
     rated = [
         Example(each.text, value=float(each.label == "a")) for each in rows(lambda label, n: f" @{label}")

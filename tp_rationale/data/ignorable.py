@@ -13,7 +13,7 @@ FEWEST_TEXTS = 5
 MOST_SUGGESTED = 8
 _LEAST_SHARE, _LEAST_SHARE_SET_APART = 0.02, 0.005
 """Of the texts. People repeat closing words by themselves, so those must be commoner than a footer."""
-_SCANNED_ROWS, _SCANNED_END, _LONGEST_SIGNATURE, _LONG_SIGNATURE = 5_000, 1_000, 80, 6
+_SCANNED_ROWS, _SCANNED_END, _LONGEST_SIGNATURE = 5_000, 1_000, 80
 _MOST = 0.8
 
 
@@ -166,13 +166,13 @@ def _begins(endings: list[_Ending], size: int) -> bool:
 
 
 def _signature(endings: list[_Ending], size: int, texts: Sequence[str], common: float) -> str | None:
-    """Return the shared words if they are set apart, long, or common and hardly used but to close a text."""
+    """Return the shared words if they are set apart or common, and hardly used but to close a text."""
     words = endings[0].words[-size:]
-    phrase, worded = " ".join(words), sum(bool(_LETTER.search(word)) for word in words)
-    if not worded or words[0] in _STOPS or phrase.endswith(("?", "？")):
+    phrase = " ".join(words)
+    if not _LETTER.search(phrase) or words[0] in _STOPS or phrase.endswith(("?", "？")):
         return None
     apart = sum(_is_set_apart(each, size) for each in endings) >= _MOST * len(endings)
-    if not (apart or len(endings) >= common or (worded >= _LONG_SIGNATURE and _begins(endings, size))):
+    if not apart and len(endings) < common:
         return None
     anywhere = _as_pattern(phrase.rstrip("".join(_STOPS) + " "))
     too_many = islice(filter(anywhere.search, texts), int(len(endings) / _MOST), None)
