@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 
@@ -107,14 +108,23 @@ def quietly() -> AbstractContextManager[None]:
 
 @contextmanager
 def plain_graphs() -> Iterator[None]:
-    """Run graphs as they were traced. Grappler spends seconds on ours, and they are no faster for it."""
+    """Trace and run graphs without two services that cost seconds.
+
+    Grappler makes ours no faster, and a Python stack for each op would only lengthen the message of a failed one.
+    """
     import tensorflow as tf
+    from tensorflow.python.util import tf_stack
 
     before = tf.config.optimizer.get_experimental_options().get("disable_meta_optimizer", False)
+    extract = tf_stack.extract_stack
+    with ThreadPoolExecutor() as pool:
+        short = pool.submit(extract).result()
     tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+    tf_stack.extract_stack = lambda stacklevel=1: short
     try:
         yield
     finally:
+        tf_stack.extract_stack = extract
         tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": before})
 
 
