@@ -4,11 +4,33 @@ Nothing here loads TensorFlow until a fixture needs it. A folder whose tests imp
 `runtime.load_tensorflow()` in its own conftest.
 """
 
+import gc
+import os
+import sys
+from contextlib import nullcontext
+
+# Each worker has one core. More threads would only wait for each other. NumPy reads this as it loads.
+for name in ("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"):
+    os.environ.setdefault(name, "1")
+gc.set_threshold(200_000)
+
 import pytest
+from program import once
 from tiny import LEARNING, write_bert
 
 import tp_rationale
 from tp_rationale.datasets.sample import beer_reviews
+from tp_rationale.runtime import plain_graphs
+
+
+def pytest_collection_finish():
+    gc.freeze()  # what the tests import is never garbage
+
+
+@pytest.fixture(scope="session", autouse=True)
+def graphs_as_in_training():
+    with plain_graphs() if "tensorflow" in sys.modules else nullcontext():
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -24,14 +46,13 @@ def away_from_the_users_files(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory):
     """A Model of synthetic reviews, `negative` or `positive`. Tests share it: copy its folder to change it."""
-    rows = beer_reviews(600)
-    return tp_rationale.train(
-        [row.text for row in rows],
-        [row.label for row in rows],
-        out=tmp_path_factory.mktemp("models") / "tiny",
-        progress=False,
-        **LEARNING | {"name": "tiny", "words": 8, "pieces": 4},
-    )
+
+    def fill(folder):
+        rows, settings = beer_reviews(600), LEARNING | {"name": "tiny", "words": 8, "pieces": 4}
+        texts, labels = [row.text for row in rows], [row.label for row in rows]
+        tp_rationale.train(texts, labels, out=folder / "tiny", progress=False, **settings)
+
+    return tp_rationale.load(once(tmp_path_factory, "tiny-model", fill) / "tiny")
 
 
 @pytest.fixture(scope="session")

@@ -20,7 +20,12 @@ from tp_rationale.commands.main import main, program
 ROOT = Path(__file__).parents[1]
 PATIENCE = 600
 """Seconds after which a process counts as hung."""
-_SAME_ARITHMETIC = {"TF_ENABLE_ONEDNN_OPTS": "0"}
+_SAME_ARITHMETIC = {
+    "TF_ENABLE_ONEDNN_OPTS": "0",
+    "TF_NUM_INTRAOP_THREADS": "2",
+    "TF_NUM_INTEROP_THREADS": "2",
+}
+"""Processes have several threads, as a user's do, so the tests of resuming show that those change no result."""
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(["preloaded"])
 
