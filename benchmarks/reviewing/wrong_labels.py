@@ -50,7 +50,9 @@ def tfidf(train: list[Example], _: list[Example]) -> list[str]:
     """Logistic regression on words and pairs in five folds, each with its own strength, ranked by its doubt."""
     texts, truth = [row.text for row in train], np.array([row.label == _LABELS[1] for row in train])
     features = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=2).fit_transform(texts)
-    model = GridSearchCV(LogisticRegression(solver="liblinear"), {"C": [1, 3, 10]}, cv=3, scoring="neg_log_loss")
+    model = GridSearchCV(
+        LogisticRegression(solver="liblinear"), {"C": [1, 3, 10]}, cv=3, scoring="neg_log_loss"
+    )
     odds = cross_val_predict(model, features, truth, cv=5, method="decision_function")
     return [texts[row] for row in np.argsort(np.where(truth, odds, -odds))]
 

@@ -75,6 +75,15 @@ def test_a_label_is_doubted_only_when_every_reading_disagrees_with_it():
     )
 
 
+def test_a_rating_is_doubted_only_when_every_reading_is_far_from_it():
+    seen = observed(classes=0)
+    seen.test.truths[0] ^= 1
+    seen.method.outputs = seen.method.outputs.copy()
+    seen.method.outputs[1] = 1 - seen.method.outputs[1]
+    _, tally = tally_of(seen)
+    assert (np.flatnonzero(tally.wrong).tolist(), np.flatnonzero(tally.suspect).tolist()) == ([0, 1], [0])
+
+
 def test_a_text_without_a_rating_counts_as_in_the_scores():
     seen = observed(classes=0, scorer=RatingScorer(mean=0.4))
     seen.method.outputs[0] = 0.4

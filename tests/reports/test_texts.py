@@ -67,6 +67,15 @@ def test_a_view_survives_back_and_reload_and_one_button_clears_it(open_page):
     assert listed(page) == views[0][1]
 
 
+def test_the_links_work_in_a_notebooks_frame(open_page):
+    found = evaluation("classes")
+    frame = open_page(found._repr_html_()).frames[1]
+    frame.click("#how-right a[title=Mistakes]")
+    assert len(listed(frame)) == round(found["examples"] * (1 - found["accuracy"]))
+    frame.click("#clear")
+    assert len(listed(frame)) == found["examples"]
+
+
 def test_more_texts_come_by_keyboard(open_page):
     page = open_page(page_of(*(explained(f"text {number}") for number in range(45))))
     page.press("#more", "Enter")

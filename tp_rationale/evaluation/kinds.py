@@ -24,6 +24,8 @@ from tp_rationale.targets.calibration import NO_LABEL, predicted_labels
 
 Scores = dict[str, Any]
 MANY_CLASSES = 10
+UNLIKELY, VERY_FAR_OFF = 0.05, 0.5
+"""What rules a label out: a probability below this, or an error above this share of the ratings' range."""
 
 
 class Scorer(ABC):
@@ -84,6 +86,10 @@ class Scorer(ABC):
     @abstractmethod
     def merits(self, truths: np.ndarray, answers: np.ndarray) -> np.ndarray:
         """Return how good each answer is, the higher the better. Its size is the measure."""
+
+    @abstractmethod
+    def rules_out(self, truths: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        """Return the indices of the texts whose outputs are flatly against their label or rating."""
 
     @abstractmethod
     def change(self, full_text: np.ndarray, part: np.ndarray) -> float:
@@ -178,6 +184,9 @@ class ClassScorer(Scorer):
             card["semeval_macro_f1"] = semeval_macro_f1(self.labels, truths, answers)
         return card
 
+    def rules_out(self, truths: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(outputs[np.arange(len(truths)), truths] < UNLIKELY)
+
     def change(self, full_text: np.ndarray, part: np.ndarray) -> float:
         return basic.probability_drop(full_text, part)
 
@@ -268,6 +277,9 @@ class RatingScorer(Scorer):
 
     def scores(self, truths: np.ndarray, answers: np.ndarray) -> Scores:
         return self.main_scores(truths, answers) | {"correlation": basic.correlation(truths, answers)}
+
+    def rules_out(self, truths: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(np.abs(outputs[:, 0] - truths) > VERY_FAR_OFF * np.ptp(truths))
 
     def change(self, full_text: np.ndarray, part: np.ndarray) -> float:
         return float(np.abs(full_text - part).mean())

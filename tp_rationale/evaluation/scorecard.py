@@ -14,9 +14,6 @@ from tp_rationale.evaluation.rival import LinearRival
 from tp_rationale.evaluation.scores import basic
 from tp_rationale.evaluation.scores.intervals import bootstrap
 
-UNLIKELY = 0.05
-"""The probability below which the full-text classifier rules a label out."""
-
 
 class Attempt(NamedTuple):
     """One method's answers and rationales for the test texts."""
@@ -48,14 +45,7 @@ class Scorecard:
         """Return the method's scores, with its baselines and its audit."""
         seen, scorer, measure = self.seen, self._scorer, self._scorer.measure
         findings = audit(seen, features, thorough)
-        if scorer.labels:
-            chances = seen.full_text_outputs[np.arange(len(self._truths)), self._truths]
-            findings["grounds"].rows["label_unlikely"] = np.flatnonzero(chances < UNLIKELY)
-        if self.linear_full_text is not None and scorer.labels:
-            findings["grounds"].rows.update(
-                linear_right=np.flatnonzero(self.linear_full_text == self._truths),
-                linear_agrees=np.flatnonzero(self.linear_full_text == seen.answers),
-            )
+        findings["grounds"].rows.update(self._second_opinions())
         baselines = {name: self._method_scores(name) for name in self.attempts}
         if self.linear_full_text is not None:
             whole = scorer.scores(self._truths, self.linear_full_text)
@@ -153,6 +143,17 @@ class Scorecard:
         method = self.seen.method
         annotated = method.annotated_masks and everything(method.annotated_masks)
         return Method(everything(method.masks), self.seen.full_text_outputs, annotated_masks=annotated)
+
+    def _second_opinions(self) -> dict[str, np.ndarray]:
+        """Return the texts on which the full-text classifier and the linear model side with or against the label."""
+        scorer, linear = self._scorer, self.linear_full_text
+        rows = {"label_unlikely": scorer.rules_out(self._truths, self.seen.full_text_outputs)}
+        if linear is not None and scorer.labels:
+            rows["linear_right"] = np.flatnonzero(linear == self._truths)
+            rows["linear_agrees"] = np.flatnonzero(linear == self.seen.answers)
+        elif linear is not None:
+            rows["linear_agrees"] = scorer.rules_out(self._truths, linear[:, None])
+        return rows
 
     def _try_linear(self, rival: LinearRival) -> None:
         seen, annotated_masks = self.seen, None

@@ -39,16 +39,19 @@ def telling_phrases(tallies: Sequence[Tally]) -> dict[str, list[Phrase]]:
     found: dict[str, dict[Words, Phrase]] = defaultdict(dict)
     texts: Counter[str] = Counter()
     for tally in tallies:
+        own: Counter[str] = Counter()
         for row in np.flatnonzero(tally.marked).tolist():
             if evidence := tally.parts[row].evidence:
-                texts[answer := class_name(tally.name, str(tally.groups[row]))] += 1
+                own[answer := class_name(tally.name, str(tally.groups[row]))] += 1
                 for words, typed in (each for span in evidence for each in _phrases(span.text, reader)):
                     found[answer].setdefault(words, Phrase(typed, set())).rows.add(row)
+        texts.update(dict(own.most_common()))
     usual: dict[Words, float] = defaultdict(float)
+    total = texts.total()
     for phrases in found.values():
         for words, phrase in phrases.items():
-            usual[words] += len(phrase.rows) / texts.total()
-    best = {answer: _best(found[answer], texts[answer], usual) for answer, _ in texts.most_common()}
+            usual[words] += len(phrase.rows) / total
+    best = {answer: _best(found[answer], count, usual) for answer, count in texts.items()}
     return {answer: phrases for answer, phrases in best.items() if phrases}
 
 

@@ -135,7 +135,7 @@ def main_table(scores: Scores, short: bool = False) -> ScoreTable:
     intervals = scores.get("intervals", {})
     rows = [
         [
-            name + ", mean over targets" * ("targets" in scores and key.endswith(("accuracy", "mse"))),
+            name + _pooling(key) * ("targets" in scores),
             figure(key, scores[key]),
             " to ".join(figure(key, end) for end in intervals.get(key, ())),
         ]
@@ -281,6 +281,12 @@ def review_sentence(scores: Scores) -> str:
         f"Below {needed} a text needs review. The other "
         f"{point['coverage']:.1%} of the texts are answered with an accuracy of {point['accuracy']:.1%}."
     )
+
+
+def _pooling(key: str) -> str:
+    if key == "whole_text_fraction":
+        return ", of all targets' answers"
+    return ", mean over targets" * key.endswith(("accuracy", "mse"))
 
 
 def _table(title: str, first: str, rows: dict[str, Scores], keys: list[str]) -> ScoreTable:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tp_rationale.digits import significant
 from tp_rationale.evaluation.audit.findings import Grounds
-from tp_rationale.evaluation.kinds import Scores, part_for, scorer_of
+from tp_rationale.evaluation.kinds import VERY_FAR_OFF, Scores, part_for, scorer_of
 from tp_rationale.examples import ONLY, YES
 from tp_rationale.inference.results import Explanation
 from tp_rationale.reports.examples import Truth
@@ -16,8 +16,8 @@ from tp_rationale.reports.tables import scored_targets
 
 SURE = 0.8
 """The confidence from which a disagreement casts doubt on the label."""
-FAR_OFF, VERY_FAR_OFF = 0.25, 0.5
-"""Of the range of the true ratings: the error that is a mistake, and the one that casts doubt on the label."""
+FAR_OFF = 0.25
+"""The error that is a mistake, as a share of the range of the true ratings."""
 MOST_RATINGS, BANDS = 11, 5
 
 
@@ -55,6 +55,8 @@ class Tally:
         if self.known.any():
             self.groups[self.known] = self.scorer.groups(self.answers[self.known])
         self._judge()
+        for key in self.grounds.rows.keys() & {"linear_agrees", "label_unlikely"}:
+            self.suspect &= self.mask(self.grounds.rows[key])
 
     def mask(self, rows: np.ndarray) -> np.ndarray:
         """Turn the numbers of some texts into a mask."""
@@ -84,8 +86,6 @@ class ClassTally(Tally):
         self.true_classes, self.given_classes = places[self.truths], places[self.answers]
         self.wrong, self.gravity = self.known & (self.answers != self.truths), self.outputs.max(axis=1)
         self.suspect = self.wrong & self.marked & (self.gravity >= SURE)
-        for key in self.grounds.rows.keys() & {"linear_agrees", "label_unlikely"}:
-            self.suspect &= self.mask(self.grounds.rows[key])
 
     def correction(self, row: int) -> str | None:
         if not self.wrong[row]:
