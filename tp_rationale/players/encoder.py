@@ -8,6 +8,7 @@ from tp_rationale.players.bilstm import BiLSTM, each_place
 from tp_rationale.players.inputs import extra_inputs
 from tp_rationale.players.noise import dropout, fork
 from tp_rationale.players.transformer import Transformer
+from tp_rationale.players.windows import Windows
 from tp_rationale.players.words import Words
 from tp_rationale.settings.config import Config
 
@@ -24,7 +25,7 @@ class Encoder(keras.layers.Layer):
         self.inputs = extra_inputs(config, random)
         self.transformer = transformer
         self.dropout_rate, self.word_dropout = config.dropout, config.word_dropout
-        self.size = 2 * config.units
+        self.size, self.window = 2 * config.units, config.lstm_window
         inputs = (transformer.size if transformer else vector_size) + sum(
             each.size for each in self.inputs.values()
         )
@@ -56,4 +57,16 @@ class Encoder(keras.layers.Layer):
         sources = [(dropout(table, self.dropout_rate, fork(seed, 3)), ids)]
         sources += [each(words) for each in self.inputs.values()]
         differentiable = seed is not None or gates is not None
-        return self.bilstm(sources, words.lengths, gates=gates, state=state, differentiable=differentiable)
+        if not self.window:
+            return self.bilstm(
+                sources, words.lengths, gates=gates, state=state, differentiable=differentiable
+            )
+        windows = Windows(words.lengths, tf.shape(ids)[1], self.window)
+        states = self.bilstm(
+            [(table, windows.cut(rows)) for table, rows in sources],
+            windows.lengths,
+            gates=None if gates is None else windows.cut(gates),
+            state=None if state is None else tf.gather(state, windows.owners, axis=2),
+            differentiable=differentiable,
+        )
+        return windows.join(states)

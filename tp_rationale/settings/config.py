@@ -60,6 +60,7 @@ class PlayerSettings(Group):
     fine_tune: bool = True
     transformer_rate_scale: float = Field(0.04, gt=0)
     units: int = Field(64, ge=2, le=2048)
+    lstm_window: int | None = Field(None, ge=2)
     dropout: float = Field(0.25, ge=0, lt=1)
     word_dropout: float = Field(0.05, ge=0, lt=1)
 

@@ -76,6 +76,7 @@ def fill_defaults(config: Config, data: Profile) -> Config:
         (many, {"units": 128}),
         (data.tags or (skewed and config.members == ("bilstm",)), {"class_weighting": 0.5}),
         (length > _LONG, {"evidence_window": 4, "generator_rate": 5e-4}),
+        (length > 10 * _LONG, {"lstm_window": 256}),
         (by_aspect, _BY_ASPECT),
         # Linear members learn a small set better than more steps would.
         (not small and "classifier_steps" not in config.model_fields_set, {"classifier_rounds": 3}),
