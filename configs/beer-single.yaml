@@ -9,6 +9,7 @@ members: bilstm, ngrams
 complement_weight: 2  # these short texts repeat their verdict, so the third player needs a strong voice
 distillation: 1       # their labels are noisy
 game_steps: 400
+guided_steps: 150
 
 best:
   teacher: tuned

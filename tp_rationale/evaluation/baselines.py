@@ -11,8 +11,6 @@ from tp_rationale.inference.feeder import Feeder
 from tp_rationale.inference.selection import apply_rule, calibrate
 from tp_rationale.players.lineup import Lineup
 from tp_rationale.players.members.committee import NETWORK, Committee
-from tp_rationale.players.prior import word_prior
-from tp_rationale.players.team import case_logits
 from tp_rationale.players.weights import copy_weights, get_weights, set_weights
 from tp_rationale.players.words import Words
 from tp_rationale.text.corpus import Corpus
@@ -123,20 +121,13 @@ class Baselines:
 
     def _logits(self, cases: MaskedCases) -> np.ndarray:
         lineup, targets = self._lineup, self._team.targets
-        introspective = self._team.config.introspective
 
         def run(words: Words, which: tf.Tensor) -> tf.Tensor:
             words = words.compact()
             full_text, shares = lineup.classifier.read(words)
-            guess = targets.guesses(targets.split(full_text)) * float(introspective)
-            logits = case_logits(self._team.generator(words, guess), words, which)
-            if not lineup.guided:
-                return logits
-            at = tf.cast(tf.where(words.valid), tf.int32)
-            own = targets.pick(tf.gather_nd(shares, at), tf.gather(which, at[:, 0]))
-            outputs, roles = targets.pick(full_text, which), tf.gather_nd(words.roles, at)
-            prior = word_prior(lineup.team.config, targets, own, outputs, which, at[:, 0], roles)
-            return tf.tensor_scatter_nd_add(logits, at, prior)
+            own = tf.stack([tf.range(tf.size(which)), which], axis=1)
+            at, logits = lineup.logits(words, own, targets.split(full_text), shares)
+            return tf.scatter_nd(at, logits, tf.shape(words.ids))
 
         return self._feeder.per_word(
             "logits", lineup.classifier, run, cases.corpus, cases.which.astype(np.int32)

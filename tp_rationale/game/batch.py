@@ -24,6 +24,7 @@ class Batch(NamedTuple):
     ratings: tf.Tensor | None = None  # [B, A], of all aspects, NaN where one is missing
     evidence: tf.Tensor | None = None  # [B, L], the mask that pre-training copies
     prior: tf.Tensor | None = None  # [B, L], added to the generator's logits
+    coverage: tf.Tensor | None = None  # [B], the share of a case's evidence that `evidence` holds
 
     def shard(self, index: tf.Tensor, count: int) -> "Batch":
         """Return every `count`-th case."""

@@ -14,6 +14,17 @@ def imitation_loss(logits: tf.Tensor, evidence: tf.Tensor, valid: tf.Tensor) -> 
     return tf.reduce_sum(losses, axis=-1) / tf.maximum(tf.reduce_sum(known, axis=-1), 1)
 
 
+def marks_loss(logits: tf.Tensor, marks: tf.Tensor, coverage: tf.Tensor, valid: tf.Tensor) -> tf.Tensor:
+    """Return the mean loss `[B]` of `logits [B, L]` against marks that hold the share `coverage [B]` of the evidence.
+
+    A word is marked with the probability `coverage · σ(logit)` (Elkan and Noto 2008). So selecting an unmarked
+    word costs at most `−log(1 − coverage)`, however sure the generator is.
+    """
+    unmarked = tf.math.log1p(-0.999 * coverage[:, None] * tf.sigmoid(logits))
+    losses = (marks * tf.nn.softplus(-logits) - (1 - marks) * unmarked) * valid
+    return tf.reduce_sum(losses, axis=-1) / tf.maximum(tf.reduce_sum(valid, axis=-1), 1)
+
+
 def code_loss(chosen: tf.Tensor, words: Words, which: tf.Tensor, answers: tf.Tensor) -> tf.Tensor:
     """Return a loss `[B]` for selecting a common word at another rate under one answer than under all.
 

@@ -5,8 +5,7 @@ import tensorflow as tf
 
 from tp_rationale.inference.selection import Rule, opens_piece, select
 from tp_rationale.players.lineup import Lineup
-from tp_rationale.players.prior import word_prior
-from tp_rationale.players.team import backbones_of, case_logits
+from tp_rationale.players.team import backbones_of
 from tp_rationale.players.words import Words, keep
 from tp_rationale.targets import Targets
 from tp_rationale.text.corpus import distinct_forms
@@ -41,27 +40,6 @@ def _grid(tokens: Tokens, roles: tf.Tensor, lineup: Lineup) -> Words:
         sentences=tf.maximum(tf.cumsum(opens, axis=1) - 1, 0),
         roles=tf.scatter_nd(at, roles - PADDING, shape) + PADDING,
     )
-
-
-def _choose(
-    lineup: Lineup, rule: Rule, words: Words, cases: tf.Tensor, full_text: tf.Tensor, shares: tf.Tensor | None
-) -> tuple[tf.Tensor, tf.Tensor]:
-    """Return the `[case, place]` of each word of the `cases [P, 2]`, and whether it is selected."""
-    config, targets = lineup.team.config, lineup.team.targets
-    owners, which = tf.unstack(cases, 2, axis=1)
-    own = words.take(owners)
-    at = tf.cast(tf.where(own.valid), tf.int32)
-    rows, roles = at[:, 0], tf.gather_nd(own.roles, at)
-    guess = targets.guesses(full_text) * float(config.introspective)
-    scores = tf.gather_nd(case_logits(lineup.team.generator(words, guess), own, which, owners), at)
-    if lineup.guided:
-        shares = tf.reshape(shares, [*tf.unstack(tf.shape(words.ids)), len(targets), targets.width])
-        shares = tf.gather_nd(
-            shares, tf.stack([tf.gather(owners, rows), at[:, 1], tf.gather(which, rows)], axis=1)
-        )
-        outputs = tf.gather_nd(full_text, cases)
-        scores += word_prior(config, targets, shares, outputs, which, rows, roles)
-    return at, select(scores, rows, roles, rule, config.max_words)
 
 
 def _spans(tokens: Tokens, cases: tf.Tensor, at: tf.Tensor, mask: tf.Tensor, whole: tf.Tensor) -> Outputs:
@@ -141,8 +119,9 @@ def explain(text: tf.Tensor, lineup: Lineup, targets: Targets, rule: Rule) -> Ou
     # Only a target that the classifier does not find absent costs a mask and a reading.
     asked = ~is_default(full_text)
     cases = tf.cast(tf.where(asked & (ok[:, None] | (tf.range(len(targets)) == 0))), tf.int32)
-    at, mask = _choose(lineup, rule, words, cases, full_text, shares)
+    at, logits = lineup.logits(words, cases, full_text, shares)
     own = words.take(cases[:, 0])
+    mask = select(logits, at[:, 0], tf.gather_nd(own.roles, at), rule, config.max_words)
     chosen = tf.scatter_nd(at, tf.cast(mask, tf.int32), tf.shape(own.ids)) > 0
     read = targets.pick(lineup.predictor(keep(own, chosen, config.packing)), cases[:, 1])
     outputs = tf.tensor_scatter_nd_update(full_text, cases, read)

@@ -132,7 +132,10 @@ class ScheduleSettings(Group):
 
     warm_start: bool = True
     pretraining_steps: int = Field(120, ge=0)
+    smoothing_steps: int = Field(0, ge=0)
     game_steps: int = Field(TYPICAL["game_steps"], ge=0)
+    guided_steps: int | None = Field(None, ge=0)
+    """In place of `game_steps`, if the generator turns out to have a prior."""
     final_steps: int = Field(TYPICAL["final_steps"], ge=0)
     checks: int = Field(5, ge=1)
     generator_rate: float = Field(1e-3, ge=0)
@@ -209,4 +212,6 @@ class Config(GameSettings, ScheduleSettings, BudgetSettings, ClassifierSettings)
     def _has_classes(self) -> Self:
         if self.task == "regression" and self.required_accuracy:
             raise ValueError("required_accuracy needs classes: leave it out for regression")
+        if self.per_class and not self.required_accuracy:
+            raise ValueError("per_class needs an accuracy for each class to meet: give required_accuracy too")
         return self

@@ -23,6 +23,11 @@ _BY_ASPECT = {
 }
 
 
+def clipped_mean(lengths: np.ndarray) -> float:
+    """Return a mean in which nothing counts for more than five times the median."""
+    return float(np.minimum(lengths, 5 * np.median(lengths)).mean())
+
+
 class Profile(NamedTuple):
     """What the training rows are like."""
 
@@ -37,14 +42,11 @@ class Profile(NamedTuple):
     tags: bool = False
     correlation: float = 0.0
     """The largest between two targets."""
-
-    @property
-    def length(self) -> float:
-        """The mean number of words, in which no text counts for more than five times the median."""
-        return float(np.minimum(self.lengths, 5 * np.median(self.lengths)).mean())
+    marked_words: float = 0.0
+    """In the average rationale, where enough of people's marks are learnt."""
 
 
-def _budget(config: Config, length: float, classes: int) -> dict[str, Any]:
+def _budget(config: Config, length: float, classes: int, marked: float) -> dict[str, Any]:
     """A short text needs a larger share of its words than a long one, and many classes need more.
 
     That is the budget of the game. Unless the user gave one, it is fitted to the accuracy afterwards.
@@ -52,7 +54,7 @@ def _budget(config: Config, length: float, classes: int) -> dict[str, Any]:
     found: dict[str, Any] = {}
     words = config.words or (config.fraction or 0) * length
     if not words:
-        words = max(min(1.3 * length**0.5 * (1.7 if classes > 10 else 1), 0.58 * length), 1)
+        words = max(min(marked or 1.3 * length**0.5 * (1.7 if classes > 10 else 1), 0.58 * length), 1)
         words = min(round(words, 1), config.max_words or math.inf)
         found = {"words": words, "fit_budget": True}
     return found | {"pieces": max(round(words / (3 if length < _LONG else 4)), 2)}
@@ -60,10 +62,10 @@ def _budget(config: Config, length: float, classes: int) -> dict[str, Any]:
 
 def fill_defaults(config: Config, data: Profile) -> Config:
     """Return the config with every setting decided."""
-    rows, length, counts = len(data.lengths), data.length, np.sort(data.class_counts)
+    rows, length, counts = len(data.lengths), clipped_mean(data.lengths), np.sort(data.class_counts)
     small, many, transformer = rows < 3000, len(counts) > 5, config.encoder == "transformer"
     skewed = len(counts) > 1 and counts[-1] > 3 * np.median(counts[:-1])
-    budget = _budget(config, length, len(counts))
+    budget = _budget(config, length, len(counts), data.marked_words)
     words = config.words or budget.get("words") or (config.fraction or 0) * length
     roomy = not config.max_words or config.max_words >= 40
     by_aspect = data.correlation > 0.25 and data.sentences >= 4 and not small and not data.tags
@@ -87,7 +89,13 @@ def fill_defaults(config: Config, data: Profile) -> Config:
     # An empty `words` asks for the usual budget, whereas an empty `pieces` lifts the ceiling.
     given = config.model_dump(exclude_unset=True, exclude=None if config.words else {"words"})
     texts_a_step = min(make_config(found | given).batch_size, max(config.batch_words / length, 1))
-    steps = phase_steps(rows, length, texts_a_step, many, transformer, data.cases)
-    if (found | given).get("unit") == "sentence":  # the words bound the number of sentences well enough
+    linear = config.members != ("bilstm",)
+    steps = phase_steps(rows, length, texts_a_step, many, transformer, data.cases, linear)
+    by_sentence = (found | given).get("unit") == "sentence"
+    if by_sentence:  # the words bound the number of sentences well enough
         del budget["pieces"]
+    if not by_sentence or data.tags:  # a tag's evidence is a few exact terms, which smoothing would blur
+        steps.pop("smoothing_steps", None)
+    if "game_steps" in given:
+        steps.pop("guided_steps", None)
     return make_config(found | steps | budget | given)

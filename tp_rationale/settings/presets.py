@@ -61,6 +61,7 @@ SAMPLE: Settings = {
     "aspect_steps": 300,
     "pretraining_steps": 80,
     "game_steps": 150,
+    "guided_steps": 60,
     "final_steps": 40,
 }
 """A preset's schedule on the synthetic sample, which is small and easy."""
@@ -159,6 +160,8 @@ def override(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> Settings:
     kept = dict(lower)
     if upper.get("words") or upper.get("fraction"):
         kept = {key: value for key, value in kept.items() if key not in ("words", "fraction")}
+    if "game_steps" in upper:
+        kept.pop("guided_steps", None)
     if upper.get("teacher", "tuned") != "tuned":
         kept.pop("teacher_vote", None)
     if upper.get("max_words") and kept.get("words"):

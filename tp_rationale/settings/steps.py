@@ -2,6 +2,8 @@
 
 import math
 
+_WORDS_A_SMALL_STEP = 1000
+
 
 def phase_steps(
     rows: int,
@@ -10,18 +12,26 @@ def phase_steps(
     many_classes: bool = False,
     transformer: bool = False,
     cases: float = 1,
+    linear: bool = False,
 ) -> dict[str, int]:
-    """Return the settings that count steps. `length` is a text's mean number of words, and `cases` of its cases."""
+    """Return the settings that count steps. `length` is a text's mean number of words, and `cases` of its cases.
+
+    With `linear` members, the networks need not learn a small set of long texts by themselves.
+    """
 
     def steps(epochs: float, least: int, most_words: float) -> int:
         """Enough steps for some epochs and for a small set to be learnt, within a bound on the work."""
+        words_a_step = texts_a_step * length
+        small_set = min(least, least * _WORDS_A_SMALL_STEP / words_a_step) if linear else least
         most_words /= 8 if transformer else 1
-        return math.ceil(
-            min(max(epochs * rows / texts_a_step, least), most_words / (texts_a_step * length), 20_000)
-        )
+        return math.ceil(min(max(epochs * rows / texts_a_step, small_set), most_words / words_a_step, 20_000))
 
     classifier_epochs = (4 if many_classes else 2) if transformer else 12 if many_classes else 4
-    return {
+    guided = {
+        "guided_steps": steps(cases * 0.7, 60, 400_000),
+        "smoothing_steps": steps(2, 300, 1e6),
+    }
+    return (guided if linear else {}) | {
         "classifier_steps": steps(classifier_epochs, 200, 12e6),
         "teacher_steps": steps(5 if many_classes else 2, 150, 2e6),
         "game_steps": steps(cases * (1 if transformer else 2.5), 150, 2.5e6),

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 
 from tp_rationale.settings.config import Config
+from tp_rationale.settings.defaults import clipped_mean
 from tp_rationale.training.cases import Cases
 from tp_rationale.training.events import Row
 from tp_rationale.training.loop import Run
@@ -33,10 +34,7 @@ def fit_budget(
     bounds = (_ENCODED_ROWS, _ENCODED_WORDS) if panel.encodes else (_ROWS, _WORDS)
     rows = asked[sample_rows(config, "budget", cases.corpus.lengths[asked], *bounds)]
     scores, cases = scores[cases.corpus.places(rows)], cases.take(rows)
-    lengths = cases.corpus.lengths
-    most = min(
-        _MOST_SHARE * float(np.minimum(lengths, 5 * np.median(lengths)).mean()), config.max_words or np.inf
-    )
+    most = min(_MOST_SHARE * clipped_mean(cases.corpus.lengths), config.max_words or np.inf)
     usual, ceiling = config.words, None if fixed_pieces else config.pieces
 
     def with_words(words: float) -> Config:
@@ -57,7 +55,8 @@ def fit_budget(
         return tried[words]["cost"]
 
     least = select(with_words(1), cases, scores, 0.0).sizes["mean_words"]  # each text keeps its best unit
-    steps = (max(_FIRST * usual, 1.1 * least) * _STEP**number for number in itertools.count())
+    first = usual if config.learn_rationales else _FIRST * usual  # no less than people mark
+    steps = (max(first, 1.1 * least) * _STEP**number for number in itertools.count())
     ladder = [
         round(max(words, 1), 1)
         for words in [*itertools.takewhile(lambda words: words < 0.9 * most, steps), most]

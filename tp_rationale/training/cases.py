@@ -1,6 +1,6 @@
 """Labelled texts as arrays, and the cases that the generator plays on: a text with one of its targets."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Self
 
@@ -23,16 +23,24 @@ class Texts:
     in_dev: np.ndarray  # bool [N]
     groups: np.ndarray  # [N], equal for texts that cross-validation must keep together
     ratings: np.ndarray  # [N, A], of every aspect, where the data has ratings beside its targets
+    marks: np.ndarray | None = field(default=None, kw_only=True)
+    """Objects `[N, T]`, if people's marks are learnt: a bool for each of the text's words, or None."""
 
     def __len__(self) -> int:
         return len(self.corpus)
 
     def take(self, rows: np.ndarray) -> Self:
         """Return some of the texts."""
-        arrays = {
-            field.name: getattr(self, field.name)[rows] for field in fields(self) if field.name != "corpus"
-        }
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        arrays = {name: own[rows] for name, own in values.items() if isinstance(own, np.ndarray)}
         return replace(self, corpus=self.corpus.take(rows), **arrays)
+
+    @cached_property
+    def marked(self) -> np.ndarray:
+        """Bool `[N, T]`: which answers have marks to learn from."""
+        if self.marks is None:
+            return np.zeros_like(self.known)
+        return np.vectorize(lambda mask: mask is not None, [bool])(self.marks)
 
     def part(self, dev: bool) -> Self:
         """Return the dev texts, or the training texts."""
@@ -122,6 +130,15 @@ class Cases:
     def asked(self) -> np.ndarray:
         """Bool `[P]`: the cases that a served model would find spans for. The budget counts only those."""
         return ~self.targets.is_default(self.full_text, self.which)
+
+    @cached_property
+    def marks(self) -> np.ndarray:
+        """The flat mask of people's marks: 1 or 0 in a case that has some, and -1 in any other."""
+        flat = np.full(len(self.corpus.ids), -1, np.float32)
+        rows = np.flatnonzero(self.own(self.texts.marked))
+        if self.texts.marks is not None and len(rows):
+            flat[self.corpus.places(rows)] = np.concatenate(self.own(self.texts.marks)[rows])
+        return flat
 
     def weights(self, strength: float) -> np.ndarray:
         """Return `[P]` weights by the rarity of each case's class among its target's cases."""

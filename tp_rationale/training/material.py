@@ -15,7 +15,7 @@ from tp_rationale.text.corpus import Corpus
 _BATCHES_SORTED_TOGETHER = 40
 _SUMMED, _BY_TEXT, _BY_WORD = (
     ("weights", "focus"),
-    ("which", "targets", "full_text", "guess", "ratings"),
+    ("which", "targets", "full_text", "guess", "ratings", "coverage"),
     ("evidence", "prior"),
 )
 
@@ -35,6 +35,7 @@ class Material:
     ratings: np.ndarray | None = None
     evidence: np.ndarray | None = None
     prior: np.ndarray | None = None
+    coverage: np.ndarray | None = None
 
     def batch(self, feeder: Feeder, everyone: np.ndarray, rows: np.ndarray, real: np.ndarray) -> Batch:
         """Return `rows`, which are this worker's share of the batch `everyone`."""

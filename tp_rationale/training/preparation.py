@@ -23,6 +23,7 @@ from tp_rationale.text.reading import Reading
 from tp_rationale.training.cases import Texts
 from tp_rationale.training.catch_all import find_catch_all
 from tp_rationale.training.evidence.correlation import correlation
+from tp_rationale.training.marks import describe_marks, marked_words, with_marks
 
 _MOST_UNLABELLED_CHARACTERS = 50_000_000
 
@@ -104,6 +105,7 @@ def _profile(config: Config, targets: Targets, train: Texts) -> Profile:
         cases=float(np.minimum(2 * with_evidence.sum(axis=0), train.known.sum(axis=0)).sum() / len(train)),
         tags=targets.are_tags,
         correlation=correlation(targets, train),
+        marked_words=marked_words(train),
     )
 
 
@@ -131,10 +133,15 @@ def prepare(config: Config, dataset: Dataset, notify: Notify) -> Prepared:
             f"The default label {quoted(config.default_label)} is not one of the classes"
             f"{': ' + listed(classes, 20) if classes else ', as ratings and tags have none'}. Name one, or give none."
         )
-    decided = fill_defaults(config, _profile(config, targets, train))
+    examples = dataset.train + dataset.dev
+    marked = with_marks(targets, train, examples) if config.learn_rationales else train
+    decided = fill_defaults(config, _profile(config, targets, marked))
     if Reading.of(decided) != Reading.of(config):  # the unit and the language follow from the words
         corpus = tokenize_corpus(everything, Reading.of(decided))
         texts = dataclasses.replace(texts, corpus=corpus.take(texts.examples))
+    if config.learn_rationales:
+        texts = with_marks(targets, texts, examples)
+        notify(describe_marks(texts, examples))
     if cut := int(corpus.truncated[: len(labelled)].sum()):
         notify(
             f"Texts longer than max_length ({config.max_length:,} words) are read up to there: {cut:,} of them."

@@ -8,39 +8,29 @@ from tp_rationale.arrays import Arrays
 from tp_rationale.errors import UsageError
 from tp_rationale.game.budget import Budget
 from tp_rationale.inference.selection import Rule, apply_rule
-from tp_rationale.players.generator import GENERATORS, Generator
 from tp_rationale.players.lineup import Lineup
 from tp_rationale.players.members.committee import NETWORK
-from tp_rationale.players.weights import copy_weights, get_weights
-from tp_rationale.settings.config import BudgetSettings, Config
+from tp_rationale.players.prior import USUAL
+from tp_rationale.players.weights import get_weights
+from tp_rationale.settings.config import Config
 from tp_rationale.targets import Targets
 from tp_rationale.training import dev
 from tp_rationale.training.budget import describe_trade_off, fit_budget
 from tp_rationale.training.cases import Cases, Guessed, Texts
-from tp_rationale.training.checkpoints import digest
-from tp_rationale.training.classifier import Classified, softened, train_classifier
+from tp_rationale.training.classifier import softened, train_classifier
 from tp_rationale.training.events import Row
-from tp_rationale.training.evidence.aspects import from_aspects
 from tp_rationale.training.evidence.correlation import surprises
-from tp_rationale.training.evidence.gradient import from_gradient
-from tp_rationale.training.evidence.members import from_prior, prior_of
-from tp_rationale.training.evidence.source import Evidence
+from tp_rationale.training.evidence.members import prior_of
 from tp_rationale.training.familiarity import fit_familiarity
 from tp_rationale.training.held_out import HeldOut
 from tp_rationale.training.loop import Run, play
 from tp_rationale.training.material import Material, mean_one, sample_rows
 from tp_rationale.training.members.panel import Panel, convene, weigh_predictor
-from tp_rationale.training.phases import Playing, Pretraining, Settling
+from tp_rationale.training.phases import Playing, Settling
 from tp_rationale.training.selecting import select, word_scores
+from tp_rationale.training.teaching import teach_generator
 
 _CASE_WORDS, _JUDGED_WORDS = 6_000_000, 250_000
-_PRETRAINING_SETTINGS = {
-    *BudgetSettings.model_fields,
-    "generator",
-    "sentence_weight",
-    "warm_start",
-    "pretraining_steps",
-}
 
 
 @dataclass(frozen=True)
@@ -59,22 +49,22 @@ class Trained:
     held_out: HeldOut
 
 
-def _with_source(run: Run, panel: Panel) -> Run:
+def _with_source(run: Run, panel: Panel) -> tuple[Run, Panel]:
     """Decide `evidence: auto`: the linear members' exact shares where there are any."""
     config = run.config
     if config.evidence == "members" and not panel.linear:
         raise UsageError(
             "evidence=members needs a linear member, and none was kept. Leave evidence out, or bilstm out of members."
         )
-    if config.evidence != "auto":
-        return run
-    # A prior would speak for a generator that is being compared, or for one that is to start untaught.
-    guided = panel.linear and config.generator == "recurrent" and config.pretraining_steps
-    return replace(run, config=config.model_copy(update={"evidence": "members" if guided else "gradient"}))
-
-
-def _prior(run: Run, panel: Panel, cases: Cases) -> np.ndarray | None:
-    return prior_of(panel, cases) if run.config.evidence == "members" else None
+    if config.evidence == "auto":
+        # A prior would speak for a generator that is being compared, or for one that is to start untaught.
+        guided = panel.linear and config.generator == "recurrent" and config.pretraining_steps
+        config = config.model_copy(update={"evidence": "members" if guided else "gradient"})
+    if config.evidence == "members":
+        panel = replace(panel, cues=USUAL)
+        if config.guided_steps is not None:
+            config = config.model_copy(update={"game_steps": config.guided_steps})
+    return replace(run, config=config), panel
 
 
 def _focus(run: Run, cases: Cases) -> np.ndarray:
@@ -83,7 +73,7 @@ def _focus(run: Run, cases: Cases) -> np.ndarray:
     return mean_one(weights * surprises(cases)) if run.config.evidence == "aspects" else weights
 
 
-def _material(run: Run, cases: Cases, prior: np.ndarray | None) -> Material:
+def _material(run: Run, cases: Cases) -> Material:
     """Return the training cases for the game. One whose answer is a default class has no evidence to reward."""
     config, taught = run.config, cases.own(cases.texts.taught)
     guessed = cases.own(softened(run.targets, cases.texts.full_text, 0.5))
@@ -98,39 +88,7 @@ def _material(run: Run, cases: Cases, prior: np.ndarray | None) -> Material:
         targets=targets,
         full_text=cases.full_text,
         guess=cases.guess * np.float32(config.introspective),
-        prior=prior,
     )
-
-
-def _warm_start(run: Run) -> None:
-    config, team = run.config, run.team
-    copy_weights(team.classifier, team.predictor)
-    copy_weights(team.classifier, team.complement)
-    if hasattr(team.generator, "encoder") and config.generator_encoder in (None, config.encoder):
-        copy_weights(team.classifier.encoder, team.generator.encoder)
-
-
-def _find_evidence(
-    run: Run, classified: Classified, panel: Panel, texts: Texts, cases: Cases, prior: np.ndarray | None
-) -> Evidence:
-    if prior is not None:
-        return from_prior(panel, cases, prior)
-    if run.config.evidence == "aspects":
-        return from_aspects(run, texts, cases)
-    return from_gradient(run, classified.strongest, cases)
-
-
-def _pretrain(run: Run, material: Material, evidence: Evidence) -> list[Row]:
-    """Start the generator from the evidence. Runs that differ only in the game share that, unless it is a plug-in's."""
-    config, generator = run.config, run.team.generator
-    if evidence.start is not None and isinstance(
-        generator, Generator
-    ):  # with its prior it has nothing to copy
-        generator.start_at(evidence.start)
-        return []
-    key = digest([config.introspective, config.model_dump(include=_PRETRAINING_SETTINGS)])
-    checkpoints = run.checkpoints.shared_under(key if config.generator in GENERATORS else None)
-    return play(Pretraining(replace(run, checkpoints=checkpoints), material))
 
 
 def _play_game(
@@ -199,13 +157,12 @@ def _calibrate(run: Run, texts: Texts, held_out: HeldOut) -> Targets:
             texts.truth[known, number, : target.size],
             whole[known, number],
             wanted,
+            run.config.per_class,
         )
         for number, (target, known) in enumerate(zip(run.targets, texts.known.T, strict=True))
     )
-    if any(target.review_threshold > 1 for target in targets):
-        run.listener.notice(
-            f"No part of dev reaches an accuracy of {wanted:.1%}, so every text will need review."
-        )
+    for notice in targets.unreached(wanted):
+        run.listener.notice(notice)
     return targets
 
 
@@ -225,7 +182,7 @@ def train_players(run: Run, texts: Texts, fixed_pieces: bool = False) -> Trained
     """Take the players through every phase. With `fixed_pieces`, a fitted budget keeps its ceiling on pieces."""
     classified = train_classifier(run, texts)
     panel, guessed = convene(run, texts, classified)
-    run = _with_source(run, panel)
+    run, panel = _with_source(run, panel)
     config, history = run.config, list(classified.history)
     if len(config.members) > 1:
         run.listener.notice(f"Members that add to the answer: {panel.describe()}.")
@@ -234,18 +191,17 @@ def train_players(run: Run, texts: Texts, fixed_pieces: bool = False) -> Trained
         config, run.targets, guessed.part(dev=False), _CASE_WORDS if run.targets.several else np.inf
     )
     held = Cases.of(config, run.targets, guessed.part(dev=True))
-    material = _material(run, cases, _prior(run, panel, cases))
-    if config.warm_start:
-        _warm_start(run)
-    if config.pretraining_steps or config.anchor or material.prior is not None:
-        evidence = _find_evidence(run, classified, panel, texts, cases, material.prior)
-        material = replace(material, evidence=evidence.mask)
-        history += [*evidence.history, *_pretrain(run, material, evidence)]
-    pretrained = get_weights(generator=run.team.generator) if config.pretraining_steps else {}
-    history += _play_game(run, panel, material, held, _prior(run, panel, held))
-
+    panel, material, checks, anchor = teach_generator(
+        run, classified, panel, guessed, cases, _material(run, cases)
+    )
+    history += checks
+    pretrained = get_weights(generator=run.team.generator) if config.pretraining_steps or checks else {}
     judged = _judged(run, panel, guessed, held)
-    logits = word_scores(run, judged, _prior(run, panel, judged))
+    prior = prior_of(panel, judged)
+    anchored = replace(run, config=config.model_copy(update={"anchor": anchor}))
+    history += _play_game(anchored, panel, material, judged, prior)
+
+    logits = word_scores(run, judged, prior)
     config, trade_off = fit_budget(run, panel, judged, logits, fixed_pieces)
     if trade_off:
         run.listener.notice(describe_trade_off(config, trade_off))

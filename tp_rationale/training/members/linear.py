@@ -23,6 +23,8 @@ class Setting(NamedTuple):
     strength: float
     by_ratio: bool = False
     """Whether each feature is first scaled by its naive Bayes log-count ratio (Wang and Manning 2012)."""
+    by_marks: bool = False
+    """Whether each text's marked words are a row of their own, and n-grams are scaled by how often they are marked."""
 
 
 def word_features(
@@ -48,9 +50,12 @@ def word_features(
             yield rows, found.numpy()
 
 
+def _concatenate(parts: list[Any]) -> Any:
+    return scipy.sparse.vstack(parts, "csr") if scipy.sparse.issparse(parts[0]) else np.concatenate(parts)
+
+
 def _stack(parts: list[Any], order: list[np.ndarray]) -> Any:
-    whole = scipy.sparse.vstack(parts, "csr") if scipy.sparse.issparse(parts[0]) else np.concatenate(parts)
-    return whole[np.argsort(np.concatenate(order))]
+    return _concatenate(parts)[np.argsort(np.concatenate(order))]
 
 
 def _summed(features: Any, texts: int) -> Any:
@@ -88,6 +93,13 @@ def _ratios(features: Any, truth: np.ndarray) -> np.ndarray:
         .max(axis=1)
         .astype(np.float32)
     )
+
+
+def _lifts(features: Any, marked: Any) -> np.ndarray:
+    """Return how much more often than the average one each feature of some texts lies in their marked words."""
+    present, inside = features.getnnz(axis=0), marked.getnnz(axis=0)
+    usual = (inside.sum() + 1) / (present.sum() + 1)
+    return np.minimum((inside / usual + 3) / (present + 3), 6.0)
 
 
 class Candidate:
@@ -131,12 +143,24 @@ class Candidate:
 
     def settings(self, targets: Targets) -> list[Setting]:
         """Return the settings that are worth their time. Ratios help most with tags, and need classes."""
-        if not scipy.sparse.issparse(self.by_text):
-            return [Setting(2.0), Setting(20.0)]
+        dense, marked = not scipy.sparse.issparse(self.by_text), self.texts.marked.any()
+        guided = [Setting(8.0 if dense else 0.7, by_marks=True)] if marked else []
+        if dense:
+            return [Setting(2.0), Setting(20.0), *guided]
         if targets.are_tags:
-            return [Setting(1.0, by_ratio=True)]
+            return [Setting(1.0, by_ratio=True), *guided]
         few_classes = all(1 < target.size <= 5 for target in targets)
-        return [Setting(0.7), Setting(1.0, by_ratio=True)] if few_classes else [Setting(0.7)]
+        return [Setting(0.7), *([Setting(1.0, by_ratio=True)] if few_classes else []), *guided]
+
+    def _marked_words(self, rows: np.ndarray, number: int) -> Any:
+        """Return the features `[rows, size]` of some texts' marked words for one target, at length 1."""
+        assert self.texts.marks is not None
+        corpus, marks = self.texts.corpus, self.texts.marks[rows, number]
+        places, starts = corpus.places(rows)[np.concatenate(marks)], np.cumsum([0, *map(np.sum, marks)])
+        summing = scipy.sparse.csr_matrix((np.ones(len(places), np.float32), np.arange(len(places)), starts))
+        summed = summing @ self.by_word[places].astype(np.float32)
+        squares = summed.multiply(summed) if scipy.sparse.issparse(summed) else summed**2
+        return scipy.sparse.diags(1 / np.sqrt(np.ravel(squares.sum(axis=1)) + np.float32(1e-9))) @ summed
 
     def fit(self, targets: Targets, setting: Setting, rows: np.ndarray) -> np.ndarray:
         """Return the kernel `[size + 1, T·C]` that some of the texts give."""
@@ -149,6 +173,13 @@ class Candidate:
             scale = np.ones(self.layer.size + 1, np.float32)
             if setting.by_ratio:
                 scale[:-1] = _ratios(features, truth)
+            if setting.by_marks and len(marked := np.flatnonzero(known & self.texts.marked[:, number])):
+                evidence = self._marked_words(marked, number)
+                features = _concatenate([features, evidence])
+                truth = np.concatenate([truth, self.texts.truth[marked, number, : target.size]])
+                if scipy.sparse.issparse(features):
+                    scale[:-1] = _lifts(self.by_text[marked], evidence)
+            if scipy.sparse.issparse(features):
                 features.data *= scale[features.indices]
             kernel[:, number, : target.size] = scale[:, None] * target.fit_linear(
                 features, truth, setting.strength

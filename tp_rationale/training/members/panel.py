@@ -1,7 +1,8 @@
 """The members that a model gets, and what they make of texts that they did not learn from."""
 
 import functools
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 
@@ -39,6 +40,8 @@ class Panel:
     votes: Votes
     cross_validated: bool
     """Whether every row, and not dev alone, is held out from some fit of every member."""
+    cues: Mapping[str, float] = field(default_factory=dict)
+    """The weights in the generator's prior. It has none without them."""
 
     @property
     def encodes(self) -> bool:
@@ -72,8 +75,8 @@ class Panel:
         return self.run.targets.split(votes.count(outputs)).numpy()
 
     def arrays(self) -> Arrays:
-        """Return the linear members as they are served."""
-        return {
+        """Return the linear members as they are served, and the weights of the prior."""
+        return {f"cues.{name}": np.array(weight) for name, weight in self.cues.items()} | {
             f"{name}.{key}": values
             for name, member in self.linear.items()
             for key, values in (member.arrays | {"kernel": self.kernels[name][-1]}).items()
@@ -192,7 +195,10 @@ def convene(run: Run, texts: Texts, classified: Classified) -> tuple[Panel, Gues
             linear[name].layer.centre.assign(0 * arrays["centre"])
             linear[name].centre()
     guessed = Guessed(
-        **vars(texts), full_text=stored["full_text"], taught=classified.taught, folds=stored["folds"]
+        **{each.name: getattr(texts, each.name) for each in fields(texts)},
+        full_text=stored["full_text"],
+        taught=classified.taught,
+        folds=stored["folds"],
     )
     return Panel(run, linear, kernels, votes, about["cross_validated"]), guessed
 

@@ -1,0 +1,120 @@
+"""`python -m benchmarks.marks`: what token F1 and accuracy gain from the marks of some training rows."""
+
+import dataclasses
+import json
+import os
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from benchmarks.processes import Figures
+from tp_rationale.datasets.sources import load_dataset
+from tp_rationale.examples import Dataset
+from tp_rationale.pipeline import train_on
+from tp_rationale.settings.config import Config
+from tp_rationale.settings.presets import load_config
+from tp_rationale.store.splits import file_of
+from tp_rationale.training.events import Listener
+
+SETS: dict[str, dict[str, Any]] = {
+    "tweets": {
+        "text_column": "text",
+        "label_column": "sentiment",
+        "rationale_column": "selected_text",
+        "members": "bilstm,ngrams",
+    },
+    "movies": {"rationale_column": "rationale", "fraction": 0.3},
+    "hallmarks": {"rationale_column": "rationales", "fraction": 0.25},
+}
+COUNTS = ("0", "30", "100", "500", "all")
+
+
+def load(name: str, count: str, **settings: Any) -> tuple[Config, Dataset]:
+    """Return a set in which `count` random training and dev rows keep their marks. Neutral tweets are left out."""
+    folder = Path(os.environ["TP_RATIONALE_DATA"], name)
+    files = {f"{path.stem}_file": path for path in folder.iterdir()}
+    config = load_config(
+        files.pop("train_file"), SETS[name] | files | {"learn_rationales": count != "0"} | settings
+    )
+    dataset = load_dataset(config)
+    train, dev, test = (
+        [row for row in rows if row.label != "neutral"] for rows in (dataset.train, dataset.dev, dataset.test)
+    )
+    rows = train + dev
+    marked = [number for number, row in enumerate(rows) if row.rationale or row.marks]
+    for number in np.random.default_rng(0).permutation(marked)[len(rows) if count == "all" else int(count) :]:
+        rows[number] = dataclasses.replace(rows[number], rationale=None, marks=None)
+    return config, dataclasses.replace(dataset, train=rows[: len(train)], dev=rows[len(train) :], test=test)
+
+
+def measure(name: str, count: str) -> Figures:
+    """Train, and return `evaluate`'s test scores."""
+    (config, dataset), started = load(name, count), time.process_time()
+    with tempfile.TemporaryDirectory() as folder:
+        model = train_on(config, dataset, Path(folder), Listener())
+        seconds = time.process_time() - started
+        (model.path / file_of("train")).unlink()  # which spares the baselines and the audit
+        scores = model.evaluate(quick=True)
+    return {
+        "name": name,
+        "rows": sum(bool(row.rationale or row.marks) for row in dataset.train + dataset.dev),
+        "score": scores.get("micro_f1") or scores["accuracy"],
+        "cpu_seconds": seconds,
+    } | {key: scores[key] for key in ("token_f1", "selected_fraction")}
+
+
+def table(results: list[Figures]) -> str:
+    """Return Markdown."""
+    lines = [
+        "| data | marked rows | token F1 | accuracy or micro F1 | % selected | CPU s |",
+        "|---|" + "--:|" * 5,
+    ]
+    for each in results:
+        shares = " | ".join(f"{100 * each[key]:.1f}" for key in ("token_f1", "score", "selected_fraction"))
+        lines.append(f"| {each['name']} | {each['rows']:,} | {shares} | {each['cpu_seconds']:.0f} |")
+    return "\n".join(lines) + "\n"
+
+
+def draw(results: list[Figures], path: Path) -> None:
+    """Draw token F1 against the number of marked rows."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(6, 3.4), layout="constrained")
+    panel = figure.subplots()
+    for name, style in zip(SETS, ("o-", "s--", "^:"), strict=True):
+        own = [each for each in results if each["name"] == name]
+        panel.plot(
+            [each["rows"] for each in own], [100 * each["token_f1"] for each in own], style, label=name
+        )
+    panel.set_xscale("symlog", linthresh=10, linscale=0.3)
+    panel.set(xlabel="marked rows", ylabel="test token F1, %", xlim=(-2, None))
+    panel.xaxis.set_major_formatter("{x:,.0f}")
+    panel.grid(alpha=0.3)
+    panel.legend(frameon=False)
+    figure.savefig(path, dpi=110)
+
+
+@click.command()
+@click.option("--set", "sets", multiple=True, type=click.Choice(SETS), default=list(SETS))
+@click.option("--marked", "counts", multiple=True, type=click.Choice(COUNTS), default=COUNTS)
+@click.option("--out", default="runs/marks", show_default=True, type=click.Path(path_type=Path))
+def main(sets: list[str], counts: list[str], out: Path) -> None:
+    """Measure what has no result yet, and write the table and the plot. TP_RATIONALE_DATA names the data."""
+    out.mkdir(parents=True, exist_ok=True)
+    for name in sets:
+        for count in counts:
+            if not (file := out / f"{name}.{count}.json").exists():
+                file.write_text(json.dumps(measure(name, count)), "utf-8")
+    files = [out / f"{name}.{count}.json" for name in SETS for count in COUNTS]
+    results = [json.loads(file.read_text("utf-8")) for file in files if file.exists()]
+    (out / "table.md").write_text(table(results), "utf-8")
+    draw(results, out / "marks.png")
+    click.echo(table(results))
+
+
+if __name__ == "__main__":
+    main()
