@@ -14,6 +14,12 @@ def test_imitation_leaves_out_padding_and_unknown_evidence(run):
     assert_allclose(found, [(log(4 / 3) + log(4)) / 2, 0], 1e-5)
 
 
+def test_an_unmarked_word_costs_little_where_marks_are_sparse(run):
+    """The generator is sure of one word. It is marked, unmarked among full marks, or unmarked among sparse ones."""
+    found = run(losses.marks_loss, [[30.0, 0.0]] * 3, [[1, 1], [0, 1], [0, 1]], [1, 1, 0.3], [[1, 0]] * 3)
+    assert_allclose(found, [0, -log(0.001), -log(0.7)], atol=1e-3)
+
+
 @pytest.mark.parametrize(
     ("first_word", "chances", "which", "loss"),
     [

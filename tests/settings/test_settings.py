@@ -89,9 +89,28 @@ def test_steps_grow_with_the_rows_up_to_a_bound():
     assert huge.classifier_steps == large.classifier_steps
 
 
+def test_the_budget_starts_from_what_people_mark():
+    assert decided([500, 500], 40, {"marked_words": 2.5}).words == 2.5
+    assert decided([500, 500], 40, {"marked_words": 2.5}, words=6).words == 6
+
+
+def test_a_game_with_a_prior_is_shorter_unless_the_user_gives_its_steps():
+    usual = decided([5000, 5000], 40)
+    assert usual.guided_steps < usual.game_steps
+    assert decided([5000, 5000], 40, game_steps=700).guided_steps is None
+    assert load_config("beer-single", {"game_steps": 700}).guided_steps is None
+
+
+def test_only_a_prior_over_sentences_is_smoothed_and_not_for_tags():
+    assert decided([500, 500], 600).smoothing_steps > 0
+    assert decided([500, 500], 40).smoothing_steps == 0
+    assert decided([500, 500], 600, {"tags": True}).smoothing_steps == 0
+    assert decided([500, 500], 600, members="bilstm").smoothing_steps == 0
+
+
 def test_typical_data_gets_the_fields_own_defaults():
     config = decided([5000, 5000], 30)
-    fitted = {"words", "pieces", "fit_budget", "classifier_rounds"}
+    fitted = {"words", "pieces", "fit_budget", "classifier_rounds", "guided_steps"}
     assert config.model_dump(exclude=fitted) == Config().model_dump(exclude=fitted)
 
 

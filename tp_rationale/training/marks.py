@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from tp_rationale.errors import UsageError
 from tp_rationale.examples import Example
 from tp_rationale.messages import counted
 from tp_rationale.settings.defaults import clipped_mean
@@ -40,11 +39,6 @@ def marked_words(texts: Texts) -> float:
 def describe_marks(texts: Texts, examples: Sequence[Example]) -> str:
     """Say how many rows' marks are learnt, and why others are not."""
     given = sum(bool(each.rationale or any((each.marks or {}).values())) for each in examples)
-    if not given:
-        raise UsageError(
-            "No training or dev row has marks to learn from. "
-            "Name their column with --rationale-column, or leave --learn-rationales out."
-        )
     used = int(texts.marked.any(axis=1).sum())
     rest = (
         f" Those of {given - used:,} more are not used: their answer is missing or rests on the absence of evidence, "

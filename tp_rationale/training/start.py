@@ -66,7 +66,10 @@ def planned_costs(config: Config) -> dict[str, float]:
         "classifier": reading * config.classifier_steps * 1.2,
         "aspects": 0.3 * config.aspect_steps * (pretrains and config.evidence == "aspects"),
         "pretraining": choosing * config.pretraining_steps * 2,
-        "game": config.game_steps * (choosing + reading * (1.5 + 0.4 * config.masks)),
+        "smoothing": choosing * config.smoothing_steps,
+        "marks": 0.5 * choosing * config.classifier_steps * config.learn_rationales,
+        "game": (config.guided_steps or config.game_steps)
+        * (choosing + reading * (1.5 + 0.4 * config.masks)),
         "final": config.final_steps * reading * 2,
     }
     return {name: cost for name, cost in costs.items() if cost}
