@@ -14,6 +14,7 @@ from tp_rationale.settings.data import DataSettings
 from tp_rationale.text.ignored_parts import ignoring_notices, remains
 from tp_rationale.text.ignoring import Ignored
 from tp_rationale.text.reading import Reading
+from tp_rationale.text.tokenizer import tokenize
 
 
 def read(texts, phrases=(), patterns=(), **how):
@@ -92,7 +93,7 @@ def test_a_text_reads_as_the_text_without_the_ignored_part(how):
     tokens, roles = read(whole, ["sent from my phone"], ["(?s)«.*?»"], language="en", **how)
     expected, expected_roles = read(without, language="en", **how)
     assert roles.numpy().tolist() == expected_roles.numpy().tolist()
-    for name in set(tokens._fields) - {"offsets", "follows_tag"}:
+    for name in {"words", "forms", *tokens._fields} - {"spelling", "offsets", "follows_tag"}:
         assert getattr(tokens, name).numpy().tolist() == getattr(expected, name).numpy().tolist(), name
     typed = [
         whole[row][start:end] for row, (start, end) in zip(tokens.rows, tokens.offsets.numpy(), strict=True)
@@ -113,7 +114,8 @@ def test_a_pattern_leaves_the_entities_marked():
 
 def test_many_phrases_take_no_more_ops_than_one():
     def ops(phrases):
-        graph = tf.function(lambda texts: read(texts, phrases), autograph=False)
+        hide = Ignored(tuple(phrases)).hide if phrases else None
+        graph = tf.function(lambda texts: tokenize(texts, 50, hide=hide), autograph=False)
         return len(graph.get_concrete_function(tf.TensorSpec([None], tf.string)).graph.get_operations())
 
     assert ops([" ".join([f"w{n}"] * (n % 9 + 1)) for n in range(300)]) == ops(["w"]) > ops([])

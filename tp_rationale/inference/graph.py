@@ -9,8 +9,9 @@ from tp_rationale.players.team import backbones_of
 from tp_rationale.players.words import Words, keep
 from tp_rationale.targets import Targets
 from tp_rationale.text.corpus import distinct_forms
+from tp_rationale.text.flat import ahead, places
 from tp_rationale.text.reading import Reading
-from tp_rationale.text.tokenizer import Tokens, ahead, places
+from tp_rationale.text.tokenizer import Tokens
 from tp_rationale.text.units import PADDING
 
 Outputs = dict[str, tf.Tensor]

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from tp_rationale.game.budget import Budget
 from tp_rationale.text.corpus import Corpus
-from tp_rationale.text.tokenizer import ahead
+from tp_rationale.text.flat import ahead
 from tp_rationale.text.units import complete, is_content, pool
 
 _ONE_PIECE, _FAR = 1e6, 1e3

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from tp_rationale.settings.config import Config
 from tp_rationale.targets import Targets
-from tp_rationale.text.tokenizer import ahead
+from tp_rationale.text.flat import ahead
 from tp_rationale.text.units import IDLE, OPENS_UNIT, has_role, is_content, pool
 
 _GAIN, _NEIGHBOURS, _MOST, _NEAR = 2.0, 0.35, 4.0, 3

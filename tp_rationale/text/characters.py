@@ -1,6 +1,7 @@
 """What each Unicode code point is to the tokenizer, and what it folds to."""
 
 import functools
+import string
 import unicodedata
 
 import numpy as np
@@ -8,6 +9,15 @@ import numpy as np
 SPACE, LETTER, DIGIT, MARK, INVISIBLE, ALONE, SYMBOL, APOSTROPHE = range(8)
 FOLD_WIDTH = 3
 """The most code points that one code point folds to."""
+
+STOPS, JOINER, FLAG = ".!?。؟।", "\u200d", "\U0001f1e6"
+"""`FLAG` stands for all 26 halves of a flag."""
+_NAMED = string.ascii_lowercase + STOPS + JOINER + FLAG + "',/-:\n\r\v\f\x85\u2028\u2029"
+_KINDS, _NAMES = np.divmod(np.arange((APOSTROPHE + 1) * (len(_NAMED) + 1)), len(_NAMED) + 1)
+"""A code point's *sort* is all that a rule asks of it: its kind, and which of `_NAMED` it begins with when folded."""
+BLANK = 0
+"""The sort of a plain space."""
+ITSELF = -1
 
 _UNSPACED_SCRIPTS = (
     (0x0E00, 0x0FFF),  # Thai, Lao, Tibetan
@@ -21,30 +31,50 @@ _UNSPACED_SCRIPTS = (
 )
 _SAME = dict.fromkeys("’‘`´ʼ＇", "'") | dict.fromkeys("“”„", '"') | dict.fromkeys("‐‑–—−", "-")
 _MARKS_IN_USE = (0x0E33, 0x0EB3, 0xFF9E, 0xFF9F)  # letters to Unicode, but never apart from the one before
-_TABLE_END = 0x20000  # above it are ideographs, then tags and selectors, then private use
+_TABLE_END = 0x20000
+_ABOVE_TABLE = {0xDFFFF: ALONE, 0xE0FFF: INVISIBLE, 0x10FFFF: SYMBOL}
+"""The last of the ideographs, of the tags and selectors, and of private use."""
 
 
-def _kind(point: int) -> int:
-    character = chr(point)
-    category = unicodedata.category(character)
-    if _SAME.get(character, character) == "'":
-        return APOSTROPHE
-    if category[0] == "Z" or category == "Cc" or point == 0x200B:
-        return SPACE
-    if category == "Cf" or 0xFE00 <= point <= 0xFE0F:
-        return INVISIBLE
-    if category[0] == "M" or point in _MARKS_IN_USE or 0x1F3FB <= point <= 0x1F3FF:  # or a skin tone
-        return MARK
-    if category == "Nd":
-        return DIGIT
-    if category[0] == "L":
-        return ALONE if any(low <= point <= high for low, high in _UNSPACED_SCRIPTS) else LETTER
-    return SYMBOL
+def _kinds() -> np.ndarray:
+    """Return the kind of each code point below `_TABLE_END`."""
+    categories = np.array(list(map(unicodedata.category, map(chr, range(_TABLE_END)))), "U2")
+    major, points = categories.astype("U1"), np.arange(_TABLE_END)
+
+    def within(*bounds: tuple[int, int]) -> np.ndarray:
+        return np.any([(low <= points) & (points <= high) for low, high in bounds], axis=0)
+
+    rules = {
+        APOSTROPHE: np.isin(points, [ord(each) for each in ("'", *_SAME) if _SAME.get(each, each) == "'"]),
+        SPACE: (major == "Z") | (categories == "Cc") | (points == 0x200B),
+        INVISIBLE: (categories == "Cf") | within((0xFE00, 0xFE0F)),
+        MARK: (major == "M") | np.isin(points, _MARKS_IN_USE) | within((0x1F3FB, 0x1F3FF)),  # or a skin tone
+        DIGIT: categories == "Nd",
+        ALONE: (major == "L") & within(*_UNSPACED_SCRIPTS),
+        LETTER: major == "L",
+    }
+    return np.select(list(rules.values()), list(rules), SYMBOL)
+
+
+def of_kind(*kinds: int) -> np.ndarray:
+    """Say of each sort whether it is of one of some kinds."""
+    return np.isin(_KINDS, kinds)
+
+
+def folding_to(options: str) -> np.ndarray:
+    """Say of each sort whether its folded form begins with one of some `_NAMED` characters."""
+    return np.isin(_NAMES, [_NAMED.index(option) + 1 for option in options])
+
+
+def sort_of(character: str) -> int:
+    """Return a character's sort."""
+    lasts, sorts, _ = table()
+    return int(sorts[lasts.searchsorted(ord(character))])
 
 
 def is_blank(text: str) -> bool:
     """Tell whether a text has nothing that the tokenizer would make a word of."""
-    return all(_kind(ord(character)) in (SPACE, INVISIBLE) for character in text)
+    return all(_KINDS[sort_of(character)] in (SPACE, INVISIBLE) for character in set(text))
 
 
 def fold(text: str) -> str:
@@ -64,21 +94,22 @@ def _fold_character(character: str) -> str:
 
 
 @functools.cache
-def kind_ranges() -> tuple[np.ndarray, np.ndarray]:
-    """Return the first code point of each run of one kind, and the runs' kinds."""
-    kinds = np.array([_kind(point) for point in range(_TABLE_END)])
-    firsts = np.flatnonzero(np.diff(kinds, prepend=-1))
-    return (
-        np.append(firsts, [_TABLE_END, 0xE0000, 0xE1000]).astype(np.int32),
-        np.append(kinds[firsts], [ALONE, INVISIBLE, SYMBOL]).astype(np.int32),
-    )
+def table() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the last of each run of like code points, its sort, and its folded form `[runs, FOLD_WIDTH]`.
 
-
-@functools.cache
-def fold_table() -> tuple[np.ndarray, np.ndarray]:
-    """Return the code points that folding changes, and `[points, FOLD_WIDTH]` results padded with 0."""
-    changed = {
-        point: folded for point in range(_TABLE_END) if (folded := _fold_character(chr(point))) != chr(point)
-    }
-    results = [[ord(part) for part in folded.ljust(FOLD_WIDTH, "\0")] for folded in changed.values()]
-    return np.array(list(changed), np.int32), np.array(results, np.int32)
+    A folded form is padded with 0, and may be `ITSELF`. What is invisible folds to nothing.
+    """
+    points = np.append(np.arange(_TABLE_END), list(_ABOVE_TABLE))
+    kinds = np.append(_kinds(), list(_ABOVE_TABLE.values()))
+    folded = np.zeros((len(points), FOLD_WIDTH), int)
+    folded[:, 0] = ITSELF
+    for point, character in enumerate(map(chr, range(_TABLE_END))):
+        if (parts := _fold_character(character)) != character:
+            folded[point, : len(parts)] = list(map(ord, parts))
+    names = np.zeros(points[-1] + 1, np.int8)
+    names[list(map(ord, _NAMED))] = range(1, len(_NAMED) + 1)
+    names[ord(FLAG) : ord(FLAG) + 26] = names[ord(FLAG)]
+    sorts = kinds * (len(_NAMED) + 1) + names[np.where(folded[:, 0] == ITSELF, points, folded[:, 0])]
+    folded[kinds == INVISIBLE] = 0
+    lasts = np.diff(np.column_stack([sorts, folded]), axis=0, append=-2).any(axis=1)
+    return points[lasts].astype(np.int32), sorts[lasts].astype(np.int32), folded[lasts].astype(np.int32)

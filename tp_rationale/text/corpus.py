@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +10,6 @@ import tensorflow as tf
 
 from tp_rationale.text.encoding import utf8
 from tp_rationale.text.reading import Reading
-from tp_rationale.text.tokenizer import Tokens
 
 _CHUNK_BYTES = 500_000
 _FLAT = ("ids", "form_ids", "offsets", "opens_sentence", "distances", "roles")
@@ -86,16 +85,6 @@ class Corpus:
         )
 
 
-@functools.cache
-def _tokenizer(reading: Reading) -> Callable[[tf.Tensor], tuple[Tokens, tf.Tensor, tf.Tensor]]:
-    def run(texts: tf.Tensor) -> tuple[Tokens, tf.Tensor, tf.Tensor]:
-        tokens, roles = reading(texts)
-        forms, words, back = distinct_forms(tokens.forms, tokens.words)
-        return tokens._replace(forms=forms, words=words), roles, back
-
-    return tf.function(run, input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
-
-
 def distinct_forms(forms: tf.Tensor, words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
     """Return the distinct `forms`, the folded word of each, and each token's place among them."""
     distinct, back = tf.unique(forms)
@@ -120,11 +109,10 @@ def tokenize_corpus(texts: Sequence[str], reading: Reading) -> Corpus:
     """Tokenize texts with the same graph that an export holds."""
     types, forms, parts = {b"": 0}, {(b"", 0): 0}, []
     for chunk in chunks(texts):
-        tokens, roles, back = _tokenizer(reading)(tf.constant(chunk, tf.string))
-        ids = [types.setdefault(word, len(types)) for word in tokens.words.numpy()]
-        form_ids = [
-            forms.setdefault(pair, len(forms)) for pair in zip(tokens.forms.numpy(), ids, strict=True)
-        ]
+        tokens, roles = reading(tf.constant(chunk, tf.string))
+        typed, words, back = distinct_forms(tokens.forms, tokens.words)
+        ids = [types.setdefault(word, len(types)) for word in words.numpy()]
+        form_ids = [forms.setdefault(pair, len(forms)) for pair in zip(typed.numpy(), ids, strict=True)]
         parts.append(
             (
                 np.array(ids, np.int32)[back.numpy()],

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from tp_rationale.settings.data import DataSettings
 from tp_rationale.text import patterns
+from tp_rationale.text.flat import covered
 from tp_rationale.text.phrases import find_phrases
 from tp_rationale.text.tokenizer import Characters
 
@@ -34,9 +35,5 @@ class Ignored:
         found = patterns.matched(text, self.patterns) if self.patterns else []
         if self.phrases:
             starts, ends, _ = find_phrases(text, self.phrases)
-            opened, closed = (
-                tf.math.unsorted_segment_sum(tf.ones_like(at), at, tf.size(text.points))
-                for at in (starts, ends)
-            )
-            found.append(tf.cumsum(opened - closed) > 0)
+            found.append(covered(starts, ends, tf.size(text.points)))
         return functools.reduce(operator.or_, found)

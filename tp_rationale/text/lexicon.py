@@ -5,7 +5,7 @@ import numpy as np
 import tensorflow as tf
 
 from tp_rationale.arrays import Arrays
-from tp_rationale.text.tokenizer import places
+from tp_rationale.text.flat import places
 from tp_rationale.text.word_pieces import WordPieces, string_table, unpack_strings
 
 HALF_LENGTH = 4.0

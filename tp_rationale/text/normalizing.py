@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
-from tp_rationale.text.tokenizer import ahead, places
+from tp_rationale.text.flat import ahead, places
 from tp_rationale.text.vocabulary import Normalizer
 
 _WIDTH = 4

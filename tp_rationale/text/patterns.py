@@ -12,7 +12,8 @@ import tensorflow as tf
 from tp_rationale.errors import UsageError
 from tp_rationale.messages import printable, quoted
 from tp_rationale.runtime import silenced_stderr
-from tp_rationale.text.tokenizer import Characters, places
+from tp_rationale.text.flat import encode, places, take
+from tp_rationale.text.tokenizer import Characters
 
 _MARKER = b"\xff"
 """No UTF-8 text has this byte."""
@@ -80,9 +81,7 @@ def compiled(pattern: str) -> bytes:
 
 def matched(text: Characters, patterns: tuple[str, ...]) -> list[tf.Tensor]:
     """Say for each pattern which code points `[P]` it matches. Each sees the texts whole, as they were typed."""
-    valid = tf.raw_ops.UnicodeEncode(
-        input_values=text.points, input_splits=text.splits, output_encoding="UTF-8"
-    )
+    valid = encode(text.splits, text.points)
     valid = tf.strings.substr(valid, tf.zeros_like(valid, tf.int32), tf.strings.length(valid) - 1)
     found = []
     for pattern in patterns:
@@ -91,5 +90,5 @@ def matched(text: Characters, patterns: tuple[str, ...]) -> list[tf.Tensor]:
         bytes_ = tf.cast(tf.io.decode_raw(line, tf.uint8), tf.int32)
         marker = bytes_ == _MARKER[0]
         opens_point = ~marker & (bytes_ // 64 != 2)
-        found.append(tf.gather(tf.cumsum(tf.cast(marker, tf.int32)), places(opens_point)) % 2 == 1)
+        found.append(take(tf.cumsum(tf.cast(marker, tf.int32)), places(opens_point)) % 2 == 1)
     return found

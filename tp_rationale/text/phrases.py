@@ -7,16 +7,8 @@ import numpy as np
 import tensorflow as tf
 
 from tp_rationale.text.encoding import utf8
-from tp_rationale.text.tokenizer import (
-    Characters,
-    ahead,
-    decode,
-    find_words,
-    is_lettered,
-    places,
-    spell,
-    within,
-)
+from tp_rationale.text.flat import ahead, encode, places, ranges, rank, take
+from tp_rationale.text.tokenizer import LETTERED, Characters, Spelling, decode, find_words, spell
 from tp_rationale.text.typed_words import listed, numbered
 
 _FIRST_POINT = 0x10000
@@ -37,10 +29,8 @@ def words_of(phrases: tuple[str, ...]) -> list[tuple[str, ...]]:
     with tf.init_scope():
         text = decode(tf.constant(list(map(utf8, phrases))))
         starts, ends = find_words(text)
-        words, firsts = (
-            spell(within(starts, ends), text).numpy(),
-            tf.searchsorted(starts, text.splits).numpy(),
-        )
+        spelling, firsts = spell(text, starts, ends), rank(text.splits, starts).numpy()
+        words = take(spelling.folded, spelling.ids).numpy()
     return [tuple(word.decode() for word in own) for own in np.split(words, firsts[1:-1])]
 
 
@@ -49,7 +39,7 @@ def distinct(phrases: tuple[str, ...]) -> list[tuple[str, ...]]:
     return sorted(set(words_of(phrases)))
 
 
-def _runs(words: tf.Tensor, phrases: list[tuple[str, ...]]) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+def _runs(words: Spelling, phrases: list[tuple[str, ...]]) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
     """Return the first word and the last of each run of `words` that is a phrase, and which one it is."""
     known = sorted({word for phrase in phrases for word in phrase})
     number = {word: place for place, word in enumerate(known)}
@@ -58,38 +48,32 @@ def _runs(words: tf.Tensor, phrases: list[tuple[str, ...]]) -> tuple[tf.Tensor, 
     for phrase in filter(None, phrases):
         opens[number[phrase[0]], lengths.index(len(phrase))] = True
 
-    numbers = numbered(words, known)
-    first, length = tf.unstack(tf.cast(tf.where(tf.gather(opens, numbers)), tf.int32), 2, axis=1)
-    after = tf.minimum(first + tf.gather(lengths, length), tf.size(words))
-    tried = tf.ragged.range(first, after, row_splits_dtype=tf.int32)
-    keys = tf.raw_ops.UnicodeEncode(
-        input_values=tf.gather(numbers, tried.values) + _FIRST_POINT,
-        input_splits=tried.row_splits,
-        output_encoding="UTF-8",
-    )
+    numbers = take(numbered(words.folded, known), words.ids)
+    first, length = tf.unstack(tf.cast(tf.where(take(opens, numbers)), tf.int32), 2, axis=1)
+    after = tf.minimum(first + take(lengths, length), tf.size(numbers))
+    splits, tried = ranges(first, after)
+    keys = encode(splits, take(numbers, tried) + _FIRST_POINT)
     which = numbered(keys, ["".join(chr(_FIRST_POINT + number[word]) for word in each) for each in phrases])
     found = places(which < len(phrases))
-    return tf.gather(first, found), tf.gather(after, found) - 1, tf.gather(which, found)
+    return take(first, found), take(after, found) - 1, take(which, found)
 
 
 def find_phrases(text: Characters, phrases: tuple[str, ...]) -> Matches:
     """Find whole words. `united` takes all of `@united`, `#united` and `United's`, and none of `united_fc`."""
     starts, ends = find_words(text)
-    words = spell(within(starts, ends), text)
+    words = spell(text, starts, ends)
     first, last, which = _runs(words, distinct(phrases))
 
-    sign, underscore, negation, possessive = listed(words, "@#", "_", ["n't"], ["'s"])
-    lettered = is_lettered(tf.gather(text.kind, starts))
+    sign, underscore, negation, possessive = listed(words.folded, words.ids, "@#", "_", ["n't"], ["'s"])
+    lettered = take(LETTERED, take(text.sorts, starts))
     touches_next = ends == ahead(starts, 1)
     before_word, after_word = touches_next & ahead(lettered, 1), ahead(touches_next & lettered, -1)
     link = underscore & after_word & before_word
     goes_on = ahead(link, 1) | (touches_next & ahead(negation, 1))
-    whole = ~tf.gather(ahead(link, -1), first) & ~tf.gather(goes_on, last)
+    whole = ~take(ahead(link, -1), first) & ~take(goes_on, last)
     rows = text.rows(starts)
-    kept = places(whole & (tf.gather(rows, first) == tf.gather(rows, last)))
+    kept = places(whole & (take(rows, first) == take(rows, last)))
 
     starts = tf.where(ahead(sign & touches_next & ~after_word, -1), ahead(starts, -1), starts)
     ends = tf.where(touches_next & ahead(possessive, 1), ahead(ends, 1), ends)
-    return Matches(
-        *(tf.gather(each, kept) for each in (tf.gather(starts, first), tf.gather(ends, last), which))
-    )
+    return Matches(*(take(each, kept) for each in (take(starts, first), take(ends, last), which)))

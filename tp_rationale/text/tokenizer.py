@@ -4,93 +4,106 @@ The texts of a batch are laid end to end, and every rule is a comparison between
 neighbours. `Didn't` and `did n't` give the same two words.
 """
 
+import functools
+import string
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 from tp_rationale.text import characters
-from tp_rationale.text.characters import ALONE, APOSTROPHE, DIGIT, INVISIBLE, LETTER, MARK, SPACE, SYMBOL
+from tp_rationale.text.characters import (
+    APOSTROPHE,
+    BLANK,
+    DIGIT,
+    FLAG,
+    INVISIBLE,
+    JOINER,
+    LETTER,
+    MARK,
+    SPACE,
+    STOPS,
+    SYMBOL,
+    folding_to,
+    of_kind,
+)
+from tp_rationale.text.entities import distances, find_tags
+from tp_rationale.text.flat import ahead, around, covered, encode, places, ranges, rank, take
 
 MAX_BYTES = 4_000_000
 """The graph looks no further into one text."""
 MAX_WORD_CHARACTERS = 100
 """A longer word keeps its offsets, and is looked up by its beginning."""
-TAGS = ("<e1>", "</e1>", "<e2>", "</e2>")
-_JOINER = 0x200D
+LETTERED = of_kind(LETTER, DIGIT)
+"""The digits, and the letters of scripts that have spaces."""
+
+_NEGATION = [*map(folding_to, "n't"), ~LETTERED]
+_CLITICS = [
+    [of_kind(APOSTROPHE), *map(folding_to, rest), ~LETTERED] for rest in (["smdt"], ["rv", "e"], "ll")
+]
+_NUMBER = [of_kind(DIGIT), folding_to(".,/"), of_kind(DIGIT)]
+_RULES = [
+    *((run, 1, True) for run in (_NEGATION, *_CLITICS, _NUMBER)),
+    (_NUMBER, 2, True),
+    *((run, 0, False) for run in (_NEGATION, *_CLITICS)),
+    *(([same, same], 1, True) for same in (LETTERED, *map(folding_to, ".-'" + FLAG))),
+]
+"""A run of characters, a place in it, and whether a word goes on there. The first rule that fits decides."""
+_BEHIND, _AHEAD = 2, 3
+
+
+class Spelling(NamedTuple):
+    """`N` words, of which `V` differ as typed."""
+
+    typed: tf.Tensor  # string [V]
+    folded: tf.Tensor  # string [V]
+    ids: tf.Tensor  # int32 [N]
 
 
 class Tokens(NamedTuple):
     """The words of a batch, flat: `N` words of `B` texts."""
 
-    words: tf.Tensor  # string [N], folded
-    forms: tf.Tensor  # string [N], as typed, with a leading space after whitespace or at a text's start
+    spelling: Spelling
+    spaced: tf.Tensor  # bool [N], whitespace or the text's start precedes it
     line_breaks: tf.Tensor  # int32 [N], how many lie between the word before and this one
     rows: tf.Tensor  # int32 [N], the text that each belongs to
     offsets: tf.Tensor  # int32 [N, 2]
+    opens_text: tf.Tensor  # bool [N]
     opens_sentence: tf.Tensor  # bool [N]
-    follows_tag: (
-        tf.Tensor
-    )  # bool [N], an entity's tag or ignored text lies between the word before and this one
+    follows_tag: tf.Tensor  # bool [N], an entity's tag or ignored text lies just before it
     distances: tf.Tensor  # int32 [N, 2], in words, to each entity; zeros without entities
     lengths: tf.Tensor  # int32 [B]
     truncated: tf.Tensor  # bool [B]
     bad_tags: tf.Tensor  # bool [B]
 
+    @property
+    def words(self) -> tf.Tensor:
+        """String `[N]`, folded."""
+        return take(self.spelling.folded, self.spelling.ids)
+
+    @property
+    def forms(self) -> tf.Tensor:
+        """String `[N]`, as typed, with a leading space where `spaced`."""
+        return tf.strings.join([tf.where(self.spaced, " ", ""), take(self.spelling.typed, self.spelling.ids)])
+
 
 class Characters(NamedTuple):
-    """The `P` code points of `B` texts, laid end to end. A space is added to each text."""
+    """The `P` code points of `B` texts, laid end to end. A space is added to each text, and no rule looks past it."""
 
     splits: tf.Tensor  # int32 [B + 1], where each text begins
     points: tf.Tensor  # int32 [P]
-    kind: tf.Tensor  # int32 [P], of `text.characters`
-    folded: tf.Tensor  # int32 [P, FOLD_WIDTH]
+    sorts: tf.Tensor  # int32 [P], of `text.characters`
+    ids: tf.Tensor  # int32 [P], into `folded`
+    folded: tf.Tensor  # int32 [distinct points, FOLD_WIDTH]
 
     def rows(self, at: tf.Tensor) -> tf.Tensor:
         """Return the text that each of some places belongs to."""
-        return tf.searchsorted(self.splits, at, side="right") - 1
+        return rank(at + 1, self.splits) - 1
 
-
-def ahead(values: tf.Tensor, by: int) -> tf.Tensor:
-    """Return for each place the value `by` places later (earlier if negative), or zero past an end."""
-    padded = tf.pad(values, [[max(-by, 0), max(by, 0)]])
-    return padded[by:] if by >= 0 else padded[:by]
-
-
-def places(flags: tf.Tensor) -> tf.Tensor:
-    """Return the int32 indices at which `flags [N]` is true."""
-    return tf.cast(tf.where(flags)[:, 0], tf.int32)
-
-
-def is_lettered(kind: tf.Tensor) -> tf.Tensor:
-    """Say of each kind whether it is a digit, or a letter of a script that has spaces."""
-    return (kind == LETTER) | (kind == DIGIT)
-
-
-def _among(points: tf.Tensor, options: str) -> tf.Tensor:
-    found = points == ord(options[0])
-    for option in options[1:]:
-        found |= points == ord(option)
-    return found
-
-
-def _spells(points: tf.Tensor, text: str) -> tf.Tensor:
-    found = points == ord(text[0])
-    for by, character in enumerate(text[1:], 1):
-        found &= ahead(points, by) == ord(character)
-    return found
-
-
-def _look_up(points: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """Return each code point's kind `[N]` and its folded form `[N, FOLD_WIDTH]`."""
-    distinct, back = tf.unique(points)
-    firsts, kinds = characters.kind_ranges()
-    kind = tf.gather(kinds, tf.searchsorted(firsts, distinct, side="right") - 1)
-    changed, results = characters.fold_table()
-    entry = tf.minimum(tf.searchsorted(changed, distinct), len(changed) - 1)
-    itself = tf.pad(distinct[:, None], [[0, 0], [0, characters.FOLD_WIDTH - 1]])
-    folded = tf.where((tf.gather(changed, entry) == distinct)[:, None], tf.gather(results, entry), itself)
-    return tf.gather(kind, back), tf.gather(folded, back)
+    def without(self, hidden: tf.Tensor) -> "Characters":
+        """Return the same with some code points read as spaces."""
+        return self._replace(sorts=tf.where(hidden, BLANK, self.sorts))
 
 
 def decode(texts: tf.Tensor) -> Characters:
@@ -99,119 +112,72 @@ def decode(texts: tf.Tensor) -> Characters:
     splits, points = tf.raw_ops.UnicodeDecode(
         input=cut, input_encoding="UTF-8", errors="replace", Tsplits=tf.int32
     )
-    return Characters(splits, points, *_look_up(points))
+    distinct, ids = tf.unique(points)
+    lasts, sorts, folded = characters.table()
+    entry = rank(distinct, lasts)
+    folded = take(folded, entry)
+    folded = tf.where(folded == characters.ITSELF, tf.expand_dims(distinct, 1), folded)
+    return Characters(splits, points, take(take(sorts, entry), ids), ids, folded)
 
 
-def _joins_previous(points: tf.Tensor, kind: tf.Tensor) -> tf.Tensor:
-    """Say of each character (marks left out, `points` folded) whether it continues a word."""
-    digit, apostrophe = kind == DIGIT, kind == APOSTROPHE
-    wordlike = is_lettered(kind)
-    after = ahead(points, 1)
-    ends_after_one, ends_after_two = ~ahead(wordlike, 2), ~ahead(wordlike, 3)
-    negation = _spells(points, "n't") & ends_after_two
-    clitic = apostrophe & (
-        (_among(after, "smdt") & ends_after_one)
-        | ((_spells(after, "re") | _spells(after, "ve") | _spells(after, "ll")) & ends_after_two)
+def _joins_previous(sorts: tf.Tensor) -> tf.Tensor:
+    """Say of each character whether it continues a word. All rules are tried at once: each is one bit."""
+    offsets, bits = range(-_BEHIND, _AHEAD + 1), [1 << number for number in reversed(range(len(_RULES)))]
+    allowed = np.full((len(offsets), len(LETTERED)), sum(bits), np.int32)
+    for bit, (run, place, _) in zip(bits, _RULES, strict=True):
+        for row, fits in enumerate(run, _BEHIND - place):
+            allowed[row, ~fits] -= bit
+    by_neighbour = [around(take(row, sorts), by) for row, by in zip(allowed, offsets, strict=True)]
+    fitting = functools.reduce(tf.bitwise.bitwise_and, by_neighbour)
+    joining = tf.bitwise.bitwise_and(
+        fitting, sum(bit for bit, rule in zip(bits, _RULES, strict=True) if rule[2])
     )
-    in_number = _among(points, ".,/") & ahead(digit, -1) & ahead(digit, 1)
-    repeats = _among(points, ".-'") & (points == ahead(points, -1)) & ~clitic
-    flag = (points >= 0x1F1E6) & (points <= 0x1F1FF)
-    return (
-        (wordlike & ahead(wordlike, -1) & ~negation)
-        | ahead(negation, -1)
-        | ahead(clitic, -1)
-        | in_number
-        | ahead(in_number, -1)
-        | repeats
-        | (flag & ahead(flag, -1))
-    )
+    return joining > fitting - joining
 
 
 def find_words(text: Characters) -> tuple[tf.Tensor, tf.Tensor]:
     """Return the start and the end of each word among the code points."""
-    _, points, kind, folded = text
-    attaches = (kind == MARK) | (kind == INVISIBLE)
-    bases = places(~attaches | ((kind == MARK) & (ahead(kind, -1) == SPACE)))
-    base_kind = tf.gather(kind, bases)
-    base_kind = tf.where(base_kind == MARK, ALONE, base_kind)
-    joins = _joins_previous(tf.gather(folded[:, 0], bases), base_kind)
-    symbol = base_kind == SYMBOL
-    joins |= symbol & ahead(symbol, -1) & (tf.gather(ahead(points, -1), bases) == _JOINER)
-    solid = base_kind != SPACE
-    # Every text ends in a space, so a word's last character always has a next one.
-    ends = tf.gather(bases, places(solid & ~ahead(joins, 1)) + 1)
-    return tf.gather(bases, places(solid & ~joins)), ends
+    before = around(text.sorts, -1)
+    lone_mark = take(of_kind(MARK), text.sorts) & take(of_kind(SPACE), before)
+    bases = places(take(~of_kind(MARK, INVISIBLE), text.sorts) | lone_mark)
+    sorts = take(text.sorts, bases)
+    symbol, solid = take(of_kind(SYMBOL), sorts), take(~of_kind(SPACE), sorts)
+    glued = symbol & around(symbol, -1) & (take(before, bases) == characters.sort_of(JOINER))
+    apart = ~(_joins_previous(sorts) | glued)
+    return take(bases, places(solid & apart)), take(bases, places(around(solid, -1) & apart))
 
 
-def within(starts: tf.Tensor, ends: tf.Tensor) -> tf.RaggedTensor:
-    """Return the places of the code points by which each word is looked up."""
-    return tf.ragged.range(starts, tf.minimum(ends, starts + MAX_WORD_CHARACTERS), row_splits_dtype=tf.int32)
-
-
-def spell(inside: tf.RaggedTensor, text: Characters) -> tf.Tensor:
-    """Return words in their folded form."""
-    parts = tf.gather(text.folded, inside.values)
-    used = (parts > 0) & (tf.gather(text.kind, inside.values) != INVISIBLE)[:, None]
-    before = tf.pad(tf.cumsum(tf.reduce_sum(tf.cast(used, tf.int32), axis=1)), [[1, 0]])
-    words = tf.raw_ops.UnicodeEncode(
-        input_values=tf.gather_nd(parts, tf.where(used)),
-        input_splits=tf.gather(before, inside.row_splits),
-        output_encoding="UTF-8",
-    )
-    return tf.where(words == "''", '"', words)  # pre-split text writes a quote as `` or ''
-
-
-def _as_typed(inside: tf.RaggedTensor, points: tf.Tensor, spaced: tf.Tensor) -> tf.Tensor:
-    typed = tf.raw_ops.UnicodeEncode(
-        input_values=tf.gather(points, inside.values), input_splits=inside.row_splits, output_encoding="UTF-8"
-    )
-    return tf.strings.join([tf.where(spaced, " ", ""), typed])
+def spell(text: Characters, starts: tf.Tensor, ends: tf.Tensor) -> Spelling:
+    """Return some words as typed and folded."""
+    ends = tf.minimum(ends, starts + MAX_WORD_CHARACTERS)
+    splits, inside = ranges(starts, ends)
+    typed, ids = tf.unique(encode(splits, take(text.points, inside)))
+    last = (tf.math.unsorted_segment_max(each, ids, tf.size(typed)) for each in (starts, ends))
+    splits, inside = ranges(*last)
+    parts = tf.reshape(take(text.folded, take(text.ids, inside)), [-1])
+    used = places(parts > 0)
+    folded = encode(rank(splits * characters.FOLD_WIDTH, used), take(parts, used))
+    return Spelling(typed, tf.where(folded == "''", '"', folded), ids)  # pre-split text has `` and ''
 
 
 def _count_before(counts: tf.Tensor, starts: tf.Tensor) -> tf.Tensor:
     """Sum `counts` of the code points from each word's start back to the start of the word before."""
-    so_far = tf.gather(tf.cumsum(tf.cast(counts, tf.int32)), starts)
+    so_far = take(tf.cumsum(tf.cast(counts, tf.int32)), starts)
     return so_far - ahead(so_far, -1)
 
 
-def _line_breaks(points: tf.Tensor) -> tf.Tensor:
-    breaks = _among(points, "\n\v\x85\u2028") | ((points == ord("\r")) & (ahead(points, 1) != ord("\n")))
-    return tf.where(_among(points, "\f\u2029"), 2, tf.cast(breaks, tf.int32))
+def _line_breaks(sorts: tf.Tensor) -> tf.Tensor:
+    counts = (folding_to("\n\r\v\x85\u2028") + 2 * folding_to("\f\u2029")).astype(np.int32)
+    same = (sorts == characters.sort_of("\r")) & (around(sorts, 1) == characters.sort_of("\n"))
+    return take(counts, sorts) - tf.cast(same, tf.int32)
 
 
-def _opens_sentence(first: tf.Tensor, size: tf.Tensor, position: tf.Tensor) -> tf.Tensor:
+def _opens_sentence(first: tf.Tensor, size: tf.Tensor, opens_text: tf.Tensor) -> tf.Tensor:
     """A sentence opens after a full stop, and at a heading such as `Smell:` or `S -`."""
-    stop, after = _among(first, ".!?。؟।"), ahead(first, 1)
-    heading = (after == ord(":")) | ((after == ord("-")) & (size == 1) & (first >= 97) & (first <= 122))
-    last = ahead(position, 1) == 0
-    return (position == 0) | (ahead(stop, -1) & ~stop) | (heading & ~last)
-
-
-def _entities(
-    tags: list[tf.Tensor], point_rows: tf.Tensor, starts: tf.Tensor, rows: tf.Tensor, texts: tf.Tensor
-) -> tuple[tf.Tensor, tf.Tensor]:
-    """Return each word's distances `[N, 2]` to the entities, and which texts' tags are bad `[B]`."""
-    good = tf.ones([texts], tf.bool)
-    next_words = []
-    for tag in tags:
-        at = places(tag)
-        tag_rows = tf.gather(point_rows, at)
-        good &= tf.math.unsorted_segment_sum(tf.ones_like(at), tag_rows, texts) == 1
-        next_words.append(tf.searchsorted(starts, tf.math.unsorted_segment_max(at, tag_rows, texts)))
-    first, first_end, second, second_end = next_words
-    good &= (first < first_end) & (second < second_end) & ((first_end <= second) | (second_end <= first))
-    index = tf.range(tf.size(starts))[:, None]
-    opens = tf.gather(tf.stack([first, second], axis=1), rows)
-    closes = tf.gather(tf.stack([first_end, second_end], axis=1), rows)
-    return tf.minimum(index - opens, 0) + tf.maximum(index - closes + 1, 0), ~good
-
-
-def _blanked(text: Characters, hidden: tf.Tensor) -> Characters:
-    return text._replace(
-        points=tf.where(hidden, ord(" "), text.points),
-        kind=tf.where(hidden, SPACE, text.kind),
-        folded=tf.where(hidden[:, None], ord(" "), text.folded),
-    )
+    stop, after = take(folding_to(STOPS), first), around(tf.where(opens_text, BLANK, first), 1)
+    initial = (size == 1) & take(folding_to(string.ascii_lowercase), first)
+    heading = take(folding_to(":"), after) | (take(folding_to("-"), after) & initial)
+    return opens_text | (around(stop, -1) & ~stop) | heading
 
 
 def tokenize(
@@ -225,54 +191,51 @@ def tokenize(
     With `entities`, the tags are not words, and a text whose tags are bad gives no words. The code points that
     `hide` flags are read as if they had been deleted, except that the two sides of a gap never become one word.
     """
-    count, text = tf.size(texts), decode(texts)
-    tags = [_spells(text.points, tag) for tag in TAGS] if entities else []
-    whitespace, passed_over = text.kind == SPACE, tf.zeros_like(text.points, tf.bool)
+    text = decode(texts)
+    whitespace, passed_over = take(of_kind(SPACE), text.sorts), None
     if entities:
-        for opens, tag in zip(tags, TAGS, strict=True):
-            for by in range(len(tag)):
-                passed_over |= ahead(opens, -by)
-        text = text._replace(kind=tf.where(passed_over, SPACE, text.kind))
+        tags = find_tags(text.points)
+        passed_over = covered(tags.starts, tags.ends, tf.size(text.points))
+        text = text.without(passed_over)
     if hide:
         hidden = hide(text)
         whitespace &= ~hidden
-        passed_over |= hidden & (text.kind != SPACE) & (text.kind != INVISIBLE)
-        text = _blanked(text, hidden)
+        visible = hidden & take(~of_kind(SPACE, INVISIBLE), text.sorts)
+        passed_over = visible if passed_over is None else passed_over | visible
+        text = text.without(hidden)
 
-    splits, points, kind, folded = text
     starts, ends = find_words(text)
-    rows = text.rows(starts)
-    first_words = tf.searchsorted(starts, splits)
+    rows, first = text.rows(starts), take(text.sorts, starts)
+    first_words = rank(text.splits, starts)
     lengths = first_words[1:] - first_words[:-1]
-    position = tf.range(tf.size(starts)) - tf.gather(first_words, rows)
-    opens_sentence = _opens_sentence(tf.gather(folded[:, 0], starts), ends - starts, position)
+    position = tf.range(tf.size(starts)) - take(first_words, rows)
+    opens_text = position == 0
+    opens_sentence = _opens_sentence(first, ends - starts, opens_text)
 
-    distances, bad_tags = tf.zeros([tf.size(starts), 2], tf.int32), tf.zeros([count], tf.bool)
-    follows_tag = (
-        _count_before(passed_over, starts) > 0 if entities or hide else tf.zeros_like(starts, tf.bool)
-    )
+    read, bad_tags = tf.minimum(lengths, max_length), tf.zeros_like(lengths, tf.bool)
     if entities:
-        distances, bad_tags = _entities(tags, text.rows(tf.range(tf.size(points))), starts, rows, count)
+        to_entities, bad_tags = distances(tags, text.rows(tags.starts), starts, rows, tf.size(texts))
         bad_tags &= lengths > 0
-    spaced = (position == 0) | (_count_before(whitespace, starts) > 0)
-    if hide:
-        lettered = is_lettered(tf.gather(kind, starts))
-        spaced |= lettered & ahead(lettered, -1) & (_count_before(hidden, starts) > 0)
-    line_breaks = tf.where(position == 0, 0, _count_before(_line_breaks(points), starts))
+        read = tf.where(bad_tags, 0, read)
+    kept = places(position < take(read, rows))
+    follows_tag = tf.zeros_like(opens_text) if passed_over is None else _count_before(passed_over, starts) > 0
+    starts, ends, rows, opens_text = (take(each, kept) for each in (starts, ends, rows, opens_text))
 
-    read = tf.where(bad_tags, 0, tf.minimum(lengths, max_length))
-    kept = places(position < tf.gather(read, rows))
-    starts, ends, rows = tf.gather(starts, kept), tf.gather(ends, kept), tf.gather(rows, kept)
-    inside = within(starts, ends)
+    spaced = opens_text | (_count_before(whitespace, starts) > 0)
+    if hide:
+        lettered = take(LETTERED, take(first, kept))
+        spaced |= lettered & around(lettered, -1) & (_count_before(hidden, starts) > 0)
+    bounds = tf.stack([starts, ends], axis=1)
     return Tokens(
-        words=spell(inside, text),
-        forms=_as_typed(inside, points, tf.gather(spaced, kept)),
-        line_breaks=tf.gather(line_breaks, kept),
+        spelling=spell(text, starts, ends),
+        spaced=spaced,
+        line_breaks=tf.where(opens_text, 0, _count_before(_line_breaks(text.sorts), starts)),
         rows=rows,
-        offsets=tf.stack([starts, ends], axis=1) - tf.gather(splits, rows)[:, None],
-        opens_sentence=tf.gather(opens_sentence, kept),
-        follows_tag=tf.gather(follows_tag, kept),
-        distances=tf.gather(distances, kept),
+        offsets=bounds - tf.expand_dims(take(text.splits, rows), 1),
+        opens_text=opens_text,
+        opens_sentence=take(opens_sentence, kept),
+        follows_tag=take(follows_tag, kept),
+        distances=take(to_entities, kept) if entities else tf.zeros_like(bounds),
         lengths=read,
         truncated=(lengths > max_length) | (tf.strings.length(texts) > MAX_BYTES),
         bad_tags=bad_tags,

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from tp_rationale.text.flat import ahead, around, encode, places, take
 from tp_rationale.text.languages import abbreviations
-from tp_rationale.text.tokenizer import Tokens, ahead, places
+from tp_rationale.text.tokenizer import Tokens
 
 EMOJI, ELLIPSIS, DASH, STOP, PAUSE, OPENING_QUOTE, CLOSING_QUOTE, HAN, KATAKANA, THAI, UNKNOWN = (
     "\x01\x02\x03\x04\x05\x06\x07\x08\x0e\x0f\x10"
@@ -53,6 +54,7 @@ _SHAPES = {  # the first pattern that a token matches, as typed, gives its shape
     "": "[!-~]",  # any other ASCII sign is its own shape
     PAUSE: r"\p{Po}.*",
     EMOJI: r"[^\P{So}©®™\x{fffd}].*|[\x{1f000}-\x{1faff}].*",
+    UNKNOWN: "(?s).*",
 }
 _PART = "[AIJEaiebhc03]+"
 _LINK_END = "[AIJEaiebhc03/=_#]"
@@ -83,7 +85,7 @@ class TypedWords(NamedTuple):
 
 def shaped(shapes: tf.Tensor, options: str) -> tf.Tensor:
     """Say of each shape whether it is one of `options`."""
-    return tf.gather(np.isin(np.arange(128), list(options.encode())), shapes)
+    return take(np.isin(np.arange(128), list(options.encode())), shapes)
 
 
 def numbered(words: tf.Tensor, known: Sequence[str]) -> tf.Tensor:
@@ -95,39 +97,36 @@ def numbered(words: tf.Tensor, known: Sequence[str]) -> tf.Tensor:
     return tf.minimum(numbers, len(known))
 
 
-def listed(words: tf.Tensor, *lists: Iterable[str]) -> list[tf.Tensor]:
-    """Say for each list which of `words [N]` are in it."""
+def listed(words: tf.Tensor, ids: tf.Tensor, *lists: Iterable[str]) -> list[tf.Tensor]:
+    """Say for each list which of `words[ids]` are in it."""
     sets = [set(entries) for entries in lists]
     known = sorted(set().union(*sets))
-    numbers = numbered(words, known)
-    return [tf.gather(np.array([word in entries for word in known] + [False]), numbers) for entries in sets]
+    numbers = take(numbered(words, known), ids)
+    return [take(np.array([word in entries for word in known] + [False]), numbers) for entries in sets]
 
 
-def _find_shapes(forms: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    distinct, back = tf.unique(forms)
-    bare = tf.strings.regex_replace(distinct, r"^ |\p{Cf}", "")
-    first_bytes = tf.io.decode_raw(bare, tf.uint8, fixed_length=1)[:, 0]
-    shapes = tf.fill(tf.shape(bare), ord(UNKNOWN))
-    for shape, pattern in reversed(_SHAPES.items()):
-        value = ord(shape) if shape else tf.cast(first_bytes, tf.int32)
-        shapes = tf.where(tf.strings.regex_full_match(bare, pattern), value, shapes)
-    return tf.gather(shapes, back), tf.gather(tf.strings.substr(distinct, 0, 1) == " ", back)
+def _find_shapes(typed: tf.Tensor) -> tf.Tensor:
+    bare = tf.strings.regex_replace(typed, r"\p{Cf}", "")
+    matches = tf.stack([tf.strings.regex_full_match(bare, pattern) for pattern in _SHAPES.values()], axis=1)
+    shapes = take([ord(shape or "\0") for shape in _SHAPES], tf.argmax(matches, axis=1))
+    first_bytes = tf.squeeze(tf.io.decode_raw(bare, tf.uint8, fixed_length=1), 1)
+    return tf.where(shapes > 0, shapes, tf.cast(first_bytes, tf.int32))
 
 
-def find_typed_words(tokens: Tokens, opens_text: tf.Tensor, language: str) -> TypedWords:
+def find_typed_words(tokens: Tokens, language: str) -> TypedWords:
     """Group a batch's tokens into typed words."""
-    shapes, spaced = _find_shapes(tokens.forms)
-    shapes = tf.where(listed(tokens.words, abbreviations(language))[0], ord("b"), shapes)
+    typed, folded, ids = tokens.spelling
+    (abbreviation,) = listed(folded, ids, abbreviations(language))
+    shapes = tf.where(abbreviation, ord("b"), take(_find_shapes(typed), ids))
     letters = shaped(shapes, LETTERS.replace("c", ""))
     # One space can lie inside a word (`wo n't`), and two cannot.
-    apart = opens_text | (tokens.line_breaks > 0) | (tokens.follows_tag & letters & ahead(letters, -1))
-    gaps = [tf.where(gap, ord(" "), 0) for gap in (apart, apart | spaced)]
-    line = tf.reshape(tf.stack([*gaps, shapes], axis=1), [-1])
-    line = tf.gather(line, places(line > 0))
-    text = tf.raw_ops.UnicodeEncode(
-        input_values=line, input_splits=[0, tf.size(line)], output_encoding="UTF-8"
+    apart = (
+        tokens.opens_text | (tokens.line_breaks > 0) | (tokens.follows_tag & letters & around(letters, -1))
     )
-    marked = tf.io.decode_raw(tf.strings.regex_replace(text, _WORD, "\x7f\\0"), tf.uint8)[0]
-    marked = tf.cast(marked, tf.int32)
+    gaps = [tf.where(gap, ord(" "), 0) for gap in (apart, apart | tokens.spaced)]
+    line = tf.reshape(tf.stack([*gaps, shapes], axis=1), [-1])
+    line = take(line, places(line > 0))
+    marked = tf.strings.regex_replace(encode([0, tf.size(line)], line), _WORD, "\x7f\\0")
+    marked = tf.cast(tf.squeeze(tf.io.decode_raw(marked, tf.uint8), 0), tf.int32)
     mark = marked == 0x7F
-    return TypedWords(shapes, spaced, tf.gather(ahead(mark, -1), places(~mark & (marked != ord(" ")))))
+    return TypedWords(shapes, tokens.spaced, take(ahead(mark, -1), places(~mark & (marked != ord(" ")))))

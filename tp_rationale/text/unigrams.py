@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
-from tp_rationale.text.tokenizer import ahead, places
+from tp_rationale.text.flat import ahead, places
 from tp_rationale.text.vocabulary import SPACE
 from tp_rationale.text.word_pieces import by_word, string_table
 

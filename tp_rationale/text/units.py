@@ -10,7 +10,8 @@ import tensorflow as tf
 
 from tp_rationale.text import languages
 from tp_rationale.text import typed_words as shape
-from tp_rationale.text.tokenizer import Tokens, ahead, places
+from tp_rationale.text.flat import ahead, places, take
+from tp_rationale.text.tokenizer import Tokens
 from tp_rationale.text.typed_words import TypedWords, find_typed_words, listed, shaped
 
 UNITS = ("token", "word", "phrase", "sentence")
@@ -36,7 +37,7 @@ def _numbers(opens: tf.Tensor) -> tf.Tensor:
 def _over(reduce: str, values: tf.Tensor, groups: tf.Tensor) -> tf.Tensor:
     """Give each token the `max`, `min`, `sum` or `mean` of `values` in its group."""
     reduced = getattr(tf.math, f"unsorted_segment_{reduce}")(values, groups, tf.size(groups) + 1)
-    return tf.gather(reduced, groups)
+    return take(reduced, groups)
 
 
 def _any(flags: tf.Tensor, groups: tf.Tensor) -> tf.Tensor:
@@ -46,7 +47,7 @@ def _any(flags: tf.Tensor, groups: tf.Tensor) -> tf.Tensor:
 def _last(flags: tf.Tensor) -> tf.Tensor:
     """Return for each token the index of the last flag before it, or -1."""
     found = tf.pad(places(flags), [[1, 0]], constant_values=-1)
-    return tf.gather(found, tf.cumsum(tf.cast(flags, tf.int32), exclusive=True))
+    return take(found, tf.cumsum(tf.cast(flags, tf.int32), exclusive=True))
 
 
 class _Words(NamedTuple):
@@ -63,9 +64,11 @@ class _Words(NamedTuple):
 
 def _read_words(tokens: Tokens, typed: TypedWords, language: str) -> _Words:
     lists = (languages.fillers, languages.negations, languages.negations_after_verb, languages.contrasts)
-    filler, negation, after_verb, contrast = listed(tokens.words, *(words(language) for words in lists))
+    _, folded, ids = tokens.spelling
+    filler, negation, after_verb, contrast = listed(folded, ids, *(words(language) for words in lists))
     if pairs := languages.false_negations(language):
-        (false,) = listed(tf.strings.join([tokens.words, ahead(tokens.words, 1)]), pairs)
+        own = tokens.words
+        (false,) = listed(*tf.unique(tf.strings.join([own, ahead(own, 1)])), pairs)
         false &= ~ahead(typed.spaced, 1)
         negation &= ~false & ~ahead(false, -1)
     word = _numbers(typed.opens)
@@ -128,7 +131,7 @@ def _cut(opens: tf.Tensor, allowed: tf.Tensor, typed: TypedWords, longest: int) 
     size, before = _over("sum", halves, unit), tf.cumsum(halves, exclusive=True)
     parts = (size - 1) // (2 * longest) + 1
     part = (before - _over("min", before, unit)) // ((size - 1) // parts + 1)
-    return opens | (allowed & (part > tf.gather(part, tf.maximum(_last(allowed | opens), 0))))
+    return opens | (allowed & (part > take(part, tf.maximum(_last(allowed | opens), 0))))
 
 
 def _in_scope(typed: TypedWords, words: _Words, sentences: tf.Tensor) -> tf.Tensor:
@@ -137,16 +140,16 @@ def _in_scope(typed: TypedWords, words: _Words, sentences: tf.Tensor) -> tf.Tens
     spent = tf.cumsum(cost)
     before_word = _over("min", spent - cost, _numbers(typed.opens))
     negation = _last(words.negation)
-    near = before_word - tf.gather(spent, tf.maximum(negation, 0)) < _SCOPE
+    near = before_word - take(spent, tf.maximum(negation, 0)) < _SCOPE
     return near & ~sentences & (negation >= _last(sentences))
 
 
 def find_roles(tokens: Tokens, unit: str, language: str) -> tf.Tensor:
     """Return the int32 roles `[N]` of a batch's tokens, for one of `UNITS` and a code of `find_language`."""
-    opens_text = tokens.rows + 1 != ahead(tokens.rows + 1, -1)
+    opens_text = tokens.opens_text
     if unit == "token":
         return tf.where(opens_text, OPENS_TEXT | OPENS_UNIT, OPENS_UNIT)
-    typed = find_typed_words(tokens, opens_text, language)
+    typed = find_typed_words(tokens, language)
     words = _read_words(tokens, typed, language)
     sentences, clauses, may_cut = _clauses(tokens, typed, words, opens_text)
     negated = (ahead(words.negation, -1) & ~words.idle) | (words.after_verb & ahead(~words.idle, -1))

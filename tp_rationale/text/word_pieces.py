@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
-from tp_rationale.text.tokenizer import places
+from tp_rationale.text.flat import places
 
 MAX_PIECES = 16
 _PUNCTUATION = r"[\p{P}!-/:-@\[-`{-~]"
