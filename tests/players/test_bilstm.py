@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tp_rationale.players.bilstm import BiLSTM
 
-UNITS, LENGTHS = 3, [5, 2, 1]
+UNITS, LENGTHS = 3, [2, 5, 1]
 
 
 def reference(layer, sources, gates, state):
@@ -60,3 +60,17 @@ def test_values_and_gradients_equal_keras(path, everything):
         assert np.abs(theirs).max() > 0.01
         np.testing.assert_allclose(ours, theirs, atol=2e-5)
     np.testing.assert_allclose(fused(*inputs(), differentiable=False), expected[0], atol=2e-5)
+
+
+@pytest.mark.parametrize("lengths", [[], [0], [0, 3, 3, 1]])
+def test_without_a_gradient_empty_texts_and_batches_are_read_as_with_one(lengths):
+    random = np.random.default_rng(0)
+    layer, table = BiLSTM(5, UNITS, random), tf.constant(random.normal(size=(4, 5)), tf.float32)
+    ids, lengths = (
+        tf.constant(random.integers(0, 4, (len(lengths), 4)), tf.int32),
+        np.array(lengths, np.int32),
+    )
+    swept, kept = (layer([(table, ids)], lengths, differentiable=each).numpy() for each in (False, True))
+    valid = np.arange(4) < lengths[:, None]
+    assert swept.shape == kept.shape and np.isfinite(swept).all()
+    np.testing.assert_allclose(swept[valid], kept[valid], atol=1e-6)

@@ -6,6 +6,7 @@ import tensorflow as tf
 
 from tp_rationale.players.noise import glorot
 from tp_rationale.players.recurrence import recur
+from tp_rationale.players.sweep import sweep
 
 
 def each_place(ids: tf.Tensor) -> tf.Tensor:
@@ -74,15 +75,14 @@ class BiLSTM(keras.layers.Layer):
             summed = tf.add_n([tf.gather(table, tf.reshape(rows, [-1])) for table, rows in parts])
             tables, ids = [summed * tf.reshape(gates, [-1, 1])], [each_place(ids[0])]
         tables[0] = tf.nn.bias_add(tables[0], tf.concat([cell.bias.value * double for cell in cells], axis=0))
-        hidden = recur(
-            [tf.reshape(table, [-1, 4 * self.units]) for table in tables],
-            [tf.transpose(tf.stack([2 * rows, 2 * reverse(rows) + 1]), [2, 0, 1]) for rows in ids],
-            tf.stack([cell.recurrent_kernel.value * double for cell in cells]),
-            state,
-            differentiable,
-        )
-
+        tables = [tf.reshape(table, [-1, 4 * self.units]) for table in tables]
+        recurrent = tf.stack([cell.recurrent_kernel.value * double for cell in cells])
         texts, length = tf.shape(ids[0])[0], tf.shape(ids[0])[1]
+        if not differentiable:
+            states = sweep(len(tables))(tables, ids, lengths, recurrent, state)
+            return tf.reshape(states, [texts, length, 2 * self.units])
+        by_time = [tf.transpose(tf.stack([2 * rows, 2 * reverse(rows) + 1]), [2, 0, 1]) for rows in ids]
+        hidden = recur(tables, by_time, recurrent, state)
         place = tf.range(length)[None] * 2 * texts + tf.range(texts)[:, None]
         aligned = tf.gather(
             tf.reshape(hidden, [-1, self.units]), tf.stack([place, reverse(place) + texts], axis=2)

@@ -12,16 +12,18 @@ import tensorflow as tf
 _Tensors = list[tf.Tensor]
 
 
-def _floats(*ranks: int) -> list[tf.TensorSpec]:
+def floats(*ranks: int) -> list[tf.TensorSpec]:
+    """Return a signature of tensors with these ranks and any sizes."""
     return [tf.TensorSpec([None] * rank) for rank in ranks]
 
 
-def _empty(size: tf.Tensor) -> tf.Tensor:
+def new_list(size: tf.Tensor) -> tf.Tensor:
     """Return a list of tensors as one tensor, which functions can hand to each other."""
     return tf.raw_ops.TensorListReserve(element_shape=-1, num_elements=size, element_dtype=tf.float32)
 
 
-def _put(items: tf.Tensor, time: tf.Tensor, item: tf.Tensor) -> tf.Tensor:
+def put(items: tf.Tensor, time: tf.Tensor, item: tf.Tensor) -> tf.Tensor:
+    """Return a list with an item set."""
     return tf.raw_ops.TensorListSetItem(input_handle=items, index=time, item=item)
 
 
@@ -35,37 +37,43 @@ def _stack(items: tf.Tensor) -> tf.Tensor:
     return tf.raw_ops.TensorListStack(input_handle=items, element_shape=-1, element_dtype=tf.float32)
 
 
-def _loop(condition: Callable, body: Callable, start: list) -> list:
+def loop(condition: Callable, body: Callable, start: list) -> list:
+    """Run a loop whose values may change their shapes."""
     return tf.while_loop(condition, body, start, [tf.TensorShape(None)] * len(start), parallel_iterations=1)
 
 
+def advance(inputs: tf.Tensor, cell: tf.Tensor) -> _Tensors:
+    """Return the next hidden state and cell from summed `inputs [2, B, 4H]`, then the gates and the cell's tanh."""
+    gates = tf.sigmoid(inputs)
+    enter, forget, candidate, emit = tf.split(gates, 4, axis=2)
+    cell = forget * cell + enter * (2 * candidate - 1)
+    squashed = tf.tanh(cell)
+    return [emit * squashed, cell, gates, squashed]
+
+
 @functools.cache
-def _forward(sources: int, keep: bool) -> Callable[..., _Tensors]:
-    """Return the loop, which is traced once for all players. It can `keep` four lists for `_backward`."""
+def _forward(sources: int) -> Callable[..., _Tensors]:
+    """Return the loop, which is traced once for all players. It keeps four lists for `_backward`."""
 
     def run(tables: _Tensors, ids: _Tensors, recurrent: tf.Tensor, state: tf.Tensor) -> _Tensors:
         def step(time: tf.Tensor, hidden: tf.Tensor, cell: tf.Tensor, *lists: tf.Tensor) -> _Tensors:
             inputs = tf.raw_ops.BatchMatMulV2(x=hidden, y=recurrent)
             for table, rows in zip(tables, ids, strict=True):
                 inputs += tf.gather(table, tf.gather(rows, time))
-            gates = tf.sigmoid(inputs)
-            enter, forget, candidate, emit = tf.split(gates, 4, axis=2)
-            new_cell = forget * cell + enter * (2 * candidate - 1)
-            squashed = tf.tanh(new_cell)
-            new_hidden = emit * squashed
-            items = zip(lists, (new_hidden, hidden, cell, gates, squashed), strict=False)
-            return [time + 1, new_hidden, new_cell, *(_put(each, time, item) for each, item in items)]
+            new_hidden, new_cell, gates, squashed = advance(inputs, cell)
+            items = zip(lists, (new_hidden, hidden, cell, gates, squashed), strict=True)
+            return [time + 1, new_hidden, new_cell, *(put(each, time, item) for each, item in items)]
 
         steps = tf.shape(ids[0])[0]
-        start = [0, *tf.unstack(state, 2), *(_empty(steps) for _ in range(5 if keep else 1))]
-        hidden, *kept = _loop(lambda time, *_: time < steps, step, start)[3:]
+        start = [0, *tf.unstack(state, 2), *(new_list(steps) for _ in range(5))]
+        hidden, *kept = loop(lambda time, *_: time < steps, step, start)[3:]
         return [_stack(hidden), *kept]
 
-    signature = [_floats(2) * sources, [tf.TensorSpec([None] * 3, tf.int32)] * sources, *_floats(3, 4)]
+    signature = [floats(2) * sources, [tf.TensorSpec([None] * 3, tf.int32)] * sources, *floats(3, 4)]
     return tf.function(run, input_signature=signature, autograph=False)
 
 
-@tf.function(input_signature=[*_floats(4, 3), [tf.TensorSpec([], tf.variant)] * 4], autograph=False)
+@tf.function(input_signature=[*floats(4, 3), [tf.TensorSpec([], tf.variant)] * 4], autograph=False)
 def _backward(upstream: tf.Tensor, recurrent: tf.Tensor, kept: _Tensors) -> _Tensors:
     """Return the gradients of the summed inputs `[T, 2, B, 4H]`, of `recurrent` and of the first state."""
     steps, transposed = tf.shape(upstream)[0], tf.transpose(recurrent, [0, 2, 1])
@@ -81,21 +89,15 @@ def _backward(upstream: tf.Tensor, recurrent: tf.Tensor, kept: _Tensors) -> _Ten
         d_inputs = tf.raw_ops.SigmoidGrad(y=gates, dy=tf.concat(d_gates, axis=2))
         d_recurrent += tf.raw_ops.BatchMatMulV2(x=hidden, y=d_inputs, adj_x=True)
         d_hidden = tf.raw_ops.BatchMatMulV2(x=d_inputs, y=transposed)
-        return [time - 1, d_hidden, d_cell * forget, d_recurrent, _put(out, time, d_inputs)]
+        return [time - 1, d_hidden, d_cell * forget, d_recurrent, put(out, time, d_inputs)]
 
     zeros = tf.zeros(tf.shape(upstream)[1:])
-    start = [steps - 1, zeros, zeros, tf.zeros_like(recurrent), _empty(steps)]
-    _, d_hidden, d_cell, d_recurrent, out = _loop(lambda time, *_: time >= 0, step, start)
+    start = [steps - 1, zeros, zeros, tf.zeros_like(recurrent), new_list(steps)]
+    _, d_hidden, d_cell, d_recurrent, out = loop(lambda time, *_: time >= 0, step, start)
     return [_stack(out), d_recurrent, tf.stack([d_hidden, d_cell])]
 
 
-def recur(
-    tables: list[tf.Tensor],
-    ids: list[tf.Tensor],
-    recurrent: tf.Tensor,
-    state: tf.Tensor,
-    differentiable: bool,
-) -> tf.Tensor:
+def recur(tables: list[tf.Tensor], ids: list[tf.Tensor], recurrent: tf.Tensor, state: tf.Tensor) -> tf.Tensor:
     """Return the hidden states `[T, 2, B, H]` of two LSTMs.
 
     Args:
@@ -104,15 +106,12 @@ def recur(
         ids: for each table `[T, 2, B]`, the row that each LSTM reads at each time.
         recurrent: `[2, H, 4H]`, with the candidate's columns doubled too.
         state: `[2, 2, B, H]`, the first hidden states and the first cells.
-        differentiable: whether to keep what a gradient needs.
     """
-    if not differentiable:
-        return _forward(len(tables), False)(tables, ids, recurrent, state)[0]
 
     @tf.custom_gradient
     def run(recurrent: tf.Tensor, state: tf.Tensor, *tables: tf.Tensor) -> tuple[tf.Tensor, Callable]:
         fixed = tf.nest.map_structure(tf.stop_gradient, (list(tables), ids, recurrent, state))
-        outputs, *kept = _forward(len(tables), True)(*fixed)
+        outputs, *kept = _forward(len(tables))(*fixed)
 
         def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, ...]:
             d_inputs, d_recurrent, d_state = _backward(tf.convert_to_tensor(upstream), fixed[2], kept)

@@ -17,7 +17,8 @@ from tp_rationale.store.wire import field
 from tp_rationale.text.encoding import utf8
 
 Outputs = dict[str, np.ndarray]
-_BATCH_BYTES, _BATCH_TEXTS = 40_000, 256
+_BATCH_BYTES, _BATCH_TEXTS = 100_000, 384
+_TRANSFORMER_BYTES = 40_000
 _LONG_BATCH_BYTES, _LONG_BATCH_TEXTS = 800_000, 32
 """A step of the BiLSTM costs nearly as much for one text as for several, so long texts still go together."""
 _MOST_THREADS = 8
@@ -116,8 +117,8 @@ class Served:
         start = 0
         while start < len(order):
             longest = sizes[order[start]] + 1
-            least = 0 if self._transformer else min(_LONG_BATCH_BYTES // longest, _LONG_BATCH_TEXTS)
-            size = min(max(_BATCH_BYTES // longest, least, 1), _BATCH_TEXTS)
+            size = max(_BATCH_BYTES // longest, min(_LONG_BATCH_BYTES // longest, _LONG_BATCH_TEXTS))
+            size = min(max(_TRANSFORMER_BYTES // longest if self._transformer else size, 1), _BATCH_TEXTS)
             yield order[start : start + size]
             start += size
 
