@@ -59,6 +59,7 @@ def test_the_words_shares_add_up_to_the_linear_model_of_the_text(team, tiny_bert
     own = features(member.features, words) if kind == "ngrams" else member.features(words).numpy()
     summed = own.reshape(2, 6, -1).sum(axis=1)
     assert_allclose(outputs, summed @ member.kernel.numpy() + member.bias.numpy(), atol=1e-4)
+    assert_allclose(shares, own.reshape(2, 6, -1) @ member.kernel.numpy(), atol=1e-4)
     assert_allclose(np.sum(shares, axis=1), outputs - member.bias.numpy(), atol=1e-5)
     assert_array_equal(np.any(shares, axis=2), words.valid)
     assert_allclose(member(make_words(team, words.ids[:1, :4])), outputs[:1], atol=1e-4)

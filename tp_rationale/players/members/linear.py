@@ -30,10 +30,8 @@ class LinearMember(keras.Model):
 
     def read(self, words: Words) -> tuple[tf.Tensor, tf.Tensor]:
         """Return the outputs `[B, outputs]`, and each word's share of them `[B, L, outputs]`."""
-        features = self.features(words)
-        multiply = tf.sparse.sparse_dense_matmul if isinstance(features, tf.SparseTensor) else tf.matmul
         shape = [*tf.unstack(tf.shape(words.ids)), self.kernel.shape[1]]
-        shares = tf.reshape(multiply(features, self.kernel.value), shape)
+        shares = tf.reshape(self.features.times(words, self.kernel.value), shape)
         return tf.reduce_sum(shares, axis=1) + self.bias.value, shares
 
     def call(self, words: Words) -> tf.Tensor:

@@ -1,11 +1,14 @@
 """Weighted n-grams of words and characters, as features that belong to single words."""
 
+from typing import NamedTuple
+
 import keras
 import numpy as np
 import tensorflow as tf
 
 from tp_rationale.arrays import Arrays
 from tp_rationale.players.words import Words
+from tp_rationale.text.flat import ahead
 from tp_rationale.text.lexicon import frozen_weight
 
 _BUCKETS = 2**30
@@ -34,6 +37,26 @@ def spelling_keys(folded: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     return word_keys(runs) + _SPELLINGS, owners
 
 
+class _Own(NamedTuple):
+    """Features that a word has wherever it stands: itself, or its runs of characters."""
+
+    owners: tf.Tensor  # int32 [entries], sorted: the distinct word
+    columns: tf.Tensor  # int32 [entries]
+    idf: tf.Tensor  # float32 [entries]
+    scales: tf.Tensor  # float32 [N], by which each word of the batch has them
+
+
+class _Parts(NamedTuple):
+    """The features of a batch's `N` words."""
+
+    places: tf.Tensor  # int32 [N], in `B·L`
+    word: tf.Tensor  # int32 [N], among the distinct words
+    distinct: tf.Tensor  # how many those are
+    own: list[_Own]
+    pairs: tf.Tensor  # int32 [N], the column of the pair that each begins
+    halves: tf.Tensor  # float32 [N], what either word has of that pair, or 0
+
+
 class Ngrams(keras.layers.Layer):
     """TF-IDF, laid out so that a text's features are the sum of its words'. No pair bridges a blank.
 
@@ -53,8 +76,7 @@ class Ngrams(keras.layers.Layer):
         known = tf.gather(self.keys.value, columns) == keys
         return columns, tf.where(known, tf.gather(self.idf.value, columns), 0.0)
 
-    def call(self, words: Words) -> tf.SparseTensor:
-        """Return `[B·L, size]`. The words' and the spellings' features of a text each have a length of √½."""
+    def _parts(self, words: Words) -> _Parts:
         distinct, same = tf.unique(words.folded)
         texts, length = tf.shape(words.ids)[0], tf.shape(words.ids)[1]
         present = words.valid & (words.ids > 0)
@@ -63,36 +85,49 @@ class Ngrams(keras.layers.Layer):
         _, group, counts = tf.unique_with_counts(tf.cast(rows, tf.int64) * _BUCKETS + tf.cast(word, tf.int64))
         damping = tf.math.rsqrt(tf.cast(tf.gather(counts, group), tf.float32))  # n copies count as √n
 
-        def scale(*parts: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
-            squares = [tf.math.unsorted_segment_sum(idf**2, tf.gather(rows, at), texts) for at, idf in parts]
-            return tf.gather(tf.math.rsqrt((1 + self.spells) * tf.add_n(squares) + 1e-9), rows)
+        def scale(squares: tf.Tensor) -> tf.Tensor:
+            totals = tf.math.unsorted_segment_sum(squares, rows, texts)
+            return tf.gather(tf.math.rsqrt((1 + self.spells) * totals + 1e-9), rows)
 
-        keys, every = tf.gather(word_keys(distinct), word), tf.range(tf.size(places))
+        keys = word_keys(distinct)
         columns, idf = self._columns(keys)
-        first = tf.cast(tf.where((places[1:] == places[:-1] + 1) & (rows[1:] == rows[:-1]))[:, 0], tf.int32)
-        pairs, pair_idf = self._columns(pair_keys(tf.gather(keys, first), tf.gather(keys, first + 1)))
-        of_words = scale((every, idf), (first, pair_idf))
-        halves = pair_idf * tf.gather(of_words, first) / 2
-        entries = [
-            (every, columns, idf * damping * of_words),
-            (first, pairs, halves),
-            (first + 1, pairs, halves),
-        ]
+        keys = tf.gather(keys, word)
+        pairs, pair_idf = self._columns(pair_keys(keys, ahead(keys, 1)))
+        pair_idf = tf.where((ahead(places, 1) == places + 1) & (ahead(rows, 1) == rows), pair_idf, 0.0)
+        of_words = scale(tf.gather(tf.square(idf), word) + tf.square(pair_idf))
+        own = [_Own(tf.range(tf.size(distinct)), columns, idf, damping * of_words)]
         if self.spells:
             keys, owners = spelling_keys(distinct)
-            columns, idf = self._columns(keys)
-            sizes = tf.math.unsorted_segment_sum(tf.ones_like(columns), owners, tf.size(distinct))
-            starts = tf.gather(tf.cumsum(sizes, exclusive=True), word)
-            runs = tf.ragged.range(starts, starts + tf.gather(sizes, word), row_splits_dtype=tf.int32)
-            at, idf = runs.value_rowids(), tf.gather(idf, runs.values)
-            entries.append(
-                (at, tf.gather(columns, runs.values), idf * tf.gather(damping * scale((at, idf)), at))
-            )
-        at, columns, values = (tf.concat(part, axis=0) for part in zip(*entries, strict=True))
+            owners, (columns, idf) = tf.cast(owners, tf.int32), self._columns(keys)
+            squares = tf.math.unsorted_segment_sum(tf.square(idf), owners, tf.size(distinct))
+            own.append(_Own(owners, columns, idf, damping * scale(tf.gather(squares, word))))
+        return _Parts(places, word, tf.size(distinct), own, pairs, pair_idf * of_words / 2)
+
+    def call(self, words: Words) -> tf.SparseTensor:
+        """Return `[B·L, size]`. The words' and the spellings' features of a text each have a length of √½."""
+        places, word, _, own, pairs, halves = self._parts(words)
+        entries = [(places, pairs, halves), (places + 1, pairs, halves)]
+        for owners, columns, idf, scales in own:
+            starts, ends = (tf.searchsorted(owners, word, side) for side in ("left", "right"))
+            runs = tf.ragged.range(starts, ends, row_splits_dtype=tf.int32)
+            at = runs.value_rowids()
+            values = tf.gather(idf, runs.values) * tf.gather(scales, at)
+            entries.append((tf.gather(places, at), tf.gather(columns, runs.values), values))
+        places, columns, values = (tf.concat(part, axis=0) for part in zip(*entries, strict=True))
         used = tf.where(values > 0)[:, 0]
-        indices = tf.gather(tf.stack([tf.gather(places, at), columns], axis=1), used)
-        shape = tf.cast([texts * length, self.size], tf.int64)
-        return tf.SparseTensor(tf.cast(indices, tf.int64), tf.gather(values, used), shape)
+        indices = tf.cast(tf.gather(tf.stack([places, columns], axis=1), used), tf.int64)
+        return tf.SparseTensor(indices, tf.gather(values, used), [tf.size(words.ids, tf.int64), self.size])
+
+    def times(self, words: Words, kernel: tf.Tensor) -> tf.Tensor:
+        """Return the features times `kernel [size, outputs]`. Each distinct word's part is worked out once."""
+        places, word, count, own, pairs, halves = self._parts(words)
+        halves = halves[:, None] * tf.gather(kernel, pairs)
+        shares = halves + tf.roll(halves, 1, axis=0)  # the last word begins no pair
+        for owners, columns, idf, scales in own:
+            indices = tf.cast(tf.stack([owners, columns], axis=1), tf.int64)
+            by_word = tf.SparseTensor(indices, idf, tf.cast([count, self.size], tf.int64))
+            shares += scales[:, None] * tf.gather(tf.sparse.sparse_dense_matmul(by_word, kernel), word)
+        return tf.scatter_nd(places[:, None], shares, [tf.size(words.ids), kernel.shape[1]])
 
 
 def count_ngrams(types: list[bytes], ids: np.ndarray, rows: np.ndarray, spells: bool, most: int) -> Arrays:

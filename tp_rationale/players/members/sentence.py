@@ -32,6 +32,10 @@ class SentenceEncoder(keras.layers.Layer):
         )
         return tf.reshape(_of_unit_sum(shares), [-1, self.size])
 
+    def times(self, words: Words, kernel: tf.Tensor) -> tf.Tensor:
+        """Return the features times `kernel [size, outputs]`."""
+        return tf.matmul(self(words), kernel)
+
 
 def _of_unit_sum(states: tf.Tensor) -> tf.Tensor:
     return states / (tf.norm(tf.reduce_sum(states, axis=1, keepdims=True), axis=2, keepdims=True) + 1e-9)
