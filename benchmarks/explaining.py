@@ -1,72 +1,57 @@
 """Explanations from a trained model, beside LIME and beside plain predictions. All start from raw strings."""
 
-import time
-from collections.abc import Callable
-
 import numpy as np
 
 import tp_rationale
 from benchmarks.processes import Figures
+from benchmarks.stopwatch import timed
 
 _LIME_TEXTS, _SINGLE_TEXTS = 5, 500
-
-
-def _seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
 
 
 def throughput(path: str) -> Figures:
     """Time the dev split in bulk, and one text at a time."""
     model = tp_rationale.load(path)
     texts = [example.text for example in model.split("dev")]
-    model.explain(texts)
+    model.explain(texts[:1])
+    lineup = model.players
     import tensorflow as tf
     from lime.lime_text import LimeTextExplainer
 
     from tp_rationale.inference.graph import _grid
-    from tp_rationale.store.served import Served
     from tp_rationale.text.reading import Reading
-
-    lineup, reading = model.players, Reading.of(model.config)
 
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
     def classify(text: tf.Tensor) -> tf.Tensor:
-        return tf.nn.softmax(lineup.classifier(_grid(*reading(text), lineup)))
-
-    class Classifier(Served):
-        """The classifier alone, batched as explanations are."""
-
-        def __init__(self) -> None:
-            self.run = lambda encoded, _: classify(tf.constant(encoded)).numpy()
+        return tf.nn.softmax(lineup.classifier(_grid(*Reading.of(model.config)(text), lineup)))
 
     def predict(strings: list[str]) -> np.ndarray:
+        """The classifier alone, batched as explanations are."""
         answers = np.zeros((len(strings), len(model.labels)))
-        for rows, values in Classifier().batches(strings):
-            answers[rows] = values
+        for rows in model.served.plan([len(text.encode()) for text in strings]):
+            answers[rows] = classify(tf.constant([strings[row] for row in rows]))
         return answers
 
-    predict(texts)
-    rounds = [(_seconds(lambda: model.explain(texts)), _seconds(lambda: predict(texts))) for _ in range(5)]
-    ours, plain = len(texts) / np.median(rounds, axis=0)
+    predict(texts[:1])
+    ours, plain = (
+        len(texts) / timed(work, 5)[1]["processor"]
+        for work in (lambda: model.explain(texts), lambda: predict(texts))
+    )
     # LIME's time grows with a text's length, so its few texts are spread evenly over the lengths.
-    spread = sorted(texts, key=len)[len(texts) // (2 * _LIME_TEXTS) :: len(texts) // _LIME_TEXTS][
-        :_LIME_TEXTS
-    ]
-    lime = LimeTextExplainer(random_state=0)
-    lime_seconds = _seconds(lambda: [lime.explain_instance(text, predict) for text in spread])
-    single = [_seconds(lambda text=text: model.served.run([text.encode()])) for text in texts[:_SINGLE_TEXTS]]
-    files = [file for file in model.path.rglob("*") if file.is_file()]
-    return {
-        "explanations_a_second": ours,
-        "predictions_a_second": plain,
-        "lime_a_second": len(spread) / lime_seconds,
-        "times_lime": ours * lime_seconds / len(spread),
-        "share_of_plain": ours / plain,
-        "latency_median_ms": 1000 * np.median(single),
-        "latency_p99_ms": 1000 * np.percentile(single, 99),
-        "served_megabytes": sum(file.stat().st_size for file in files if "assets.extra" not in file.parts)
-        / 1e6,
-        "folder_megabytes": sum(file.stat().st_size for file in files) / 1e6,
+    step = len(texts) // _LIME_TEXTS
+    spread, explainer = sorted(texts, key=len)[step // 2 :: step], LimeTextExplainer(random_state=0)
+    _, times = timed(lambda: [explainer.explain_instance(text, predict) for text in spread])
+    lime = len(spread) / times["processor"]
+    single = [timed(lambda text=text: model.explain([text]))[1]["wall"] for text in texts[:_SINGLE_TEXTS]]
+    sizes = {file: file.stat().st_size / 1e6 for file in model.path.rglob("*") if file.is_file()}
+    figures = {
+        "Explanations a processor second": ours,
+        "Our classifier's plain predictions a processor second": plain,
+        "LIME's explanations of that classifier a processor second": lime,
+        "One text, median ms": 1000 * np.median(single),
+        "One text, 99th percentile ms": 1000 * np.percentile(single, 99),
+        "Served files, MB": sum(size for file, size in sizes.items() if "assets.extra" not in file.parts),
+        "The whole folder, MB": sum(sizes.values()),
     }
+    rows = [[name, f"{value:,.{int(value < 20)}f}"] for name, value in figures.items()]
+    return figures | {"table": [["", "now"], *rows]}

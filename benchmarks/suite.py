@@ -3,10 +3,9 @@
 import functools
 import json
 import os
-import statistics
 from pathlib import Path
 
-from benchmarks import training
+from benchmarks import answering, training
 from benchmarks.processes import ROOT, Figures, call, earlier, python
 from tp_rationale.datasets.sample import beer_reviews
 from tp_rationale.settings.presets import preset_names
@@ -47,6 +46,9 @@ class Suite:
             python("cli.py", "train", "beer-single", "--out", self._base(checkout), checkout=checkout)
         return str(self._base(checkout))
 
+    def _both_models(self) -> answering.Models:
+        return {checkout: self._model(checkout) for checkout in (earlier(), ROOT)}
+
     @functools.cached_property
     def _our_step(self) -> Figures:
         return call("ours", "game_speed", _GAME_STEPS, self._material)
@@ -78,15 +80,24 @@ class Suite:
         }
 
     def explaining(self) -> Figures:
-        """Explanations in bulk, latency and size."""
+        """Explanations beside LIME and plain predictions; latency and size."""
         return call("explaining", "throughput", self._model())
 
     def start(self) -> Figures:
         """`explain` from a cold start, beside importing TensorFlow."""
-        explain = ("cli.py", "explain", "huge tan head, thick lacing", "--model", self._model())
-        pairs = [(python(*explain).seconds, python("-c", "import tensorflow").seconds) for _ in range(5)]
-        ours, bare = map(statistics.median, zip(*pairs, strict=True))
-        return {"explain_seconds": ours, "import_seconds": bare, "ratio": ours / bare}
+        return answering.start(self._both_models())
+
+    def bulk(self) -> Figures:
+        """Explanations a second, beside the earlier commit and a frozen MiniLM in PyTorch."""
+        return answering.bulk(self._both_models())
+
+    def documents(self) -> Figures:
+        """Explaining texts of 4,000 words against 400, beside the earlier commit."""
+        return answering.long_texts(self._both_models())
+
+    def partitions(self) -> Figures:
+        """The Dask recipe's memory and results."""
+        return call("partitions", "explain", self._model(), str(self._scratch))
 
     def scale(self) -> Figures:
         """An epoch with ten times the rows or the length, and `explain --input` with ten times the rows."""

@@ -1,0 +1,42 @@
+"""A frozen MiniLM with logistic regression, in PyTorch. It answers from the whole text and explains nothing."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from sklearn.linear_model import LogisticRegression
+from transformers import AutoModel, AutoTokenizer
+
+import tp_rationale
+from benchmarks.processes import Figures
+from benchmarks.stopwatch import rates
+from tp_rationale.text.hub import ENGLISH
+
+_BATCH, _MAX_PIECES = 32, 256
+"""The defaults of sentence-transformers, which also sorts texts by length."""
+
+
+def _encoder() -> Callable[[list[str]], np.ndarray]:
+    tokenizer, network = AutoTokenizer.from_pretrained(ENGLISH), AutoModel.from_pretrained(ENGLISH).eval()
+
+    @torch.inference_mode()
+    def encode(texts: list[str]) -> np.ndarray:
+        pieces = tokenizer(texts, truncation=True, max_length=_MAX_PIECES)["input_ids"]
+        order = np.argsort([len(each) for each in pieces])
+        vectors = np.zeros((len(texts), network.config.hidden_size), np.float32)
+        for start in range(0, len(texts), _BATCH):
+            rows = order[start : start + _BATCH]
+            batch = tokenizer.pad({"input_ids": [pieces[row] for row in rows]}, return_tensors="pt")
+            states = network(**batch).last_hidden_state * batch["attention_mask"][..., None]
+            vectors[rows] = torch.nn.functional.normalize(states.sum(dim=1)).numpy()
+        return vectors
+
+    return encode
+
+
+def bulk(model: str) -> Figures:
+    """Fit it on a stored model's training rows, and time its answers to the test texts."""
+    train, test = map(tp_rationale.load(model).split, ("train", "test"))
+    encode, head = _encoder(), LogisticRegression(C=10, max_iter=1000)
+    head.fit(encode([row.text for row in train]), [row.label for row in train])
+    return rates(lambda texts: head.predict(encode(texts)), test, rounds=1)
