@@ -9,6 +9,8 @@ from several import STARS, mixed_model, tags_model, tasting_notes, train_mixed
 import tp_rationale
 from tp_rationale import UsageError
 from tp_rationale.datasets.tickets import tagged_tickets
+from tp_rationale.evaluation import scoring
+from tp_rationale.evaluation.masks import spans_of
 from tp_rationale.text.corpus import tokenize_corpus
 from tp_rationale.text.reading import Reading
 
@@ -160,3 +162,26 @@ def test_a_run_that_is_resumed_in_the_game_equals_an_unbroken_one(mixed, tmp_pat
     resumed = train_mixed(home, base, resume=True, progress=Steps())
     assert taken[0] in [("game", 5), ("game", 6)]
     assert (resumed.id, resumed.history(), resumed.scores) == (mixed.id, mixed.history(), mixed.scores)
+
+
+def test_evaluate_finds_the_training_rationales_without_the_encoder(mixed, monkeypatch):
+    def answer(texts, serve=mixed.answer):
+        answered.append(len(texts))
+        return serve(texts)
+
+    def score(observations, thorough, score=scoring.score_with_grounds):
+        seen.update(observations)
+        return score(observations, thorough=False)
+
+    answered, seen = [], {}
+    monkeypatch.setattr(mixed, "answer", answer)
+    monkeypatch.setattr(scoring, "score_with_grounds", score)
+    assert {"random", "pretraining_only"} <= mixed.evaluate()["targets"]["colour"]["baselines"].keys()
+    assert answered == [len(mixed.split("test"))]
+    train, masks = seen["colour"].train, seen["colour"].train_masks
+    same = [
+        spans_of(mask, offsets) == [(span.start, span.end) for span in served.targets["colour"].spans]
+        for mask, offsets, served in zip(masks, train.offsets, mixed.explain(train.texts), strict=True)
+        if mask is not None
+    ]
+    assert len(same) > 0.7 * len(masks) and np.mean(same) > 0.9

@@ -6,6 +6,7 @@ import tensorflow as tf
 
 from tp_rationale.arrays import Arrays
 from tp_rationale.evaluation.cases import MaskedCases, TokenizedSplit
+from tp_rationale.evaluation.guided import GuidedCases
 from tp_rationale.game.budget import Budget
 from tp_rationale.inference.feeder import Feeder
 from tp_rationale.inference.selection import apply_rule, calibrate
@@ -37,15 +38,23 @@ def random_mask(corpus: Corpus, counts: np.ndarray) -> np.ndarray:
 class Baselines:
     """Other selections for the cases that the method answers from spans. Each has a `train` part to learn from."""
 
-    def __init__(self, lineup: Lineup, feeder: Feeder, train: TokenizedSplit, own: Rationales) -> None:
+    def __init__(
+        self,
+        lineup: Lineup,
+        feeder: Feeder,
+        train: TokenizedSplit,
+        own: Rationales,
+        guided: GuidedCases | None,
+    ) -> None:
         self._lineup, self._feeder, self._team = lineup, feeder, lineup.team
         self._learns = (
             NETWORK in lineup.predictor.members
         )  # the other members have only ever read whole texts
         texts = own["train"].texts if "train" in own else len(train.examples)
         self._truth, known = self._team.targets.encode(train.examples[:texts])
-        lessons = self._lessons(train.corpus, known & (train.corpus.lengths[:texts, None] > 0), own)
-        self.own = own | {"train": lessons}
+        known = known & (train.corpus.lengths[:texts, None] > 0)
+        self._guided = guided
+        self.own = own | {"train": guided.cases if guided else self._lessons(train.corpus, known, own)}
 
     def at_random(self) -> Rationales:
         """Select random words, as many in each case as the method does."""
@@ -121,6 +130,8 @@ class Baselines:
 
     def _logits(self, cases: MaskedCases) -> np.ndarray:
         lineup, targets = self._lineup, self._team.targets
+        if self._guided and cases is self._guided.cases:
+            return self._guided.logits(self._feeder)
 
         def run(words: Words, which: tf.Tensor) -> tf.Tensor:
             words = words.compact()

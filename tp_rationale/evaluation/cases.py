@@ -88,6 +88,11 @@ class MaskedCases:
             len(spans), owners, which, split.corpus.take(owners), np.concatenate([np.zeros(0, bool), *masks])
         )
 
+    def take(self, cases: np.ndarray) -> "MaskedCases":
+        """Return some of the cases."""
+        corpus, mask = self.corpus.take(cases), self.mask[self.corpus.places(cases)]
+        return MaskedCases(self.texts, self.owners[cases], self.which[cases], corpus, mask)
+
     def with_mask(self, mask: np.ndarray) -> "MaskedCases":
         """Return the same cases with other words selected."""
         return replace(self, mask=mask)

@@ -26,11 +26,12 @@ class Recording:
         splits: dict[str, TokenizedSplit],
         explanations: Sequence[Explanation],
         own: Rationales,
+        feeder: Feeder,
     ) -> None:
         self.explanations, self._splits, self._own = explanations, splits, own
         self._targets, players, cases = model.targets, model.players, own["test"]
-        self.feeder = Feeder(players.team, splits["test"].corpus)
-        self._full_text = self.feeder.predict(players.classifier, splits["test"].corpus)
+        self._feeder = feeder
+        self._full_text = self._feeder.predict(players.classifier, splits["test"].corpus)
         rest = cases.with_mask(~cases.mask)
         self._on_parts = self._read(players.classifier, cases), self._read(players.classifier, rest)
         self._complement: np.ndarray | None = self._read(players.team.complement, rest)
@@ -68,7 +69,7 @@ class Recording:
     def _read(self, player: keras.Model, cases: MaskedCases) -> np.ndarray:
         """An answer that has no rationale is the classifier's."""
         outputs = self._full_text.copy()
-        outputs[cases.owners, cases.which] = self.feeder.predict(
+        outputs[cases.owners, cases.which] = self._feeder.predict(
             player, cases.corpus, cases.mask, cases.which
         )
         return outputs

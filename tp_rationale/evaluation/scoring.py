@@ -11,13 +11,16 @@ from tp_rationale.evaluation.audit.findings import Grounds
 from tp_rationale.evaluation.audit.suggestions import suggest_ignoring
 from tp_rationale.evaluation.baselines import Baselines, Rationales
 from tp_rationale.evaluation.cases import MaskedCases, TokenizedSplit, tokenize_splits
+from tp_rationale.evaluation.guided import GuidedCases
 from tp_rationale.evaluation.kinds import Scores
 from tp_rationale.evaluation.recording import Recording
 from tp_rationale.evaluation.rows import ScoredRows, stored_rows
 from tp_rationale.evaluation.spans import read_spans, served_spans
 from tp_rationale.evaluation.summary import score_with_grounds
 from tp_rationale.examples import ONLY, Example
+from tp_rationale.inference.feeder import Feeder
 from tp_rationale.inference.results import Explanation
+from tp_rationale.inference.selection import Rule
 from tp_rationale.store.stored import StoredModel
 from tp_rationale.text.reading import Reading
 
@@ -52,11 +55,15 @@ def score_model(model: StoredModel, rows: ScoredRows, spans: str | Path | None, 
             "of the model has none. Use the folder that training made."
         )
     explanations = model.answer(splits["test"].texts)
-    own = _served(model, splits, explanations) if spans is None else _given(model, splits, spans)
-    recording = Recording(model, splits, explanations, own)
+    feeder, guided = Feeder(model.players.team, splits["test"].corpus), None
+    if spans is None and "train" in splits and (guidance := model.guidance()):
+        order, rule = _order(len(stored["train"])), Rule(**model.metadata["calibration"])
+        guided = GuidedCases.of(guidance, splits["train"], order, feeder, rule)
+    own = _served(model, splits, explanations, guided) if spans is None else _given(model, splits, spans)
+    recording = Recording(model, splits, explanations, own, feeder)
 
     if "train" in splits and len(own["test"].mask) and (spans is not None or not quick):
-        baselines = Baselines(model.players, recording.feeder, splits["train"], own)
+        baselines = Baselines(model.players, feeder, splits["train"], own, guided)
         random = baselines.at_random()
         neutral = baselines.predictor_for(random["train"])
         recording.add_baseline("random", random, neutral)
@@ -94,8 +101,12 @@ def score_model(model: StoredModel, rows: ScoredRows, spans: str | Path | None, 
     return Scored(scores, recording.explanations, given, grounds)
 
 
+def _order(rows: int) -> np.ndarray:
+    return np.random.default_rng(0).permutation(rows)
+
+
 def _shuffled(examples: list[Example]) -> list[Example]:
-    return [examples[row] for row in np.random.default_rng(0).permutation(len(examples))]
+    return [examples[row] for row in _order(len(examples))]
 
 
 def _within(examples: Sequence[Example], characters: int) -> Sequence[Example]:
@@ -104,20 +115,23 @@ def _within(examples: Sequence[Example], characters: int) -> Sequence[Example]:
 
 
 def _served(
-    model: StoredModel, splits: dict[str, TokenizedSplit], on_test: Sequence[Explanation]
+    model: StoredModel,
+    splits: dict[str, TokenizedSplit],
+    on_test: Sequence[Explanation],
+    guided: GuidedCases | None,
 ) -> Rationales:
     """Return the model's rationales for the test and annotated texts, and for the first training texts."""
     found = {"test": on_test}
     if "annotated" in splits:
         found["annotated"] = model.answer(splits["annotated"].texts)
-    if "train" in splits:
+    if "train" in splits and not guided:
         sample = splits["train"].examples[: min(_EXPLAINED_ROWS, _EXPLAINED_ANSWERS // len(model.targets))]
         sample = _within(sample, _ENCODED_CHARACTERS) if model.metadata.get("encoders") else sample
         found["train"] = model.answer([example.text for example in sample])
     return {
         name: MaskedCases.of(splits[name], model.targets.names, list(map(served_spans, explanations)))
         for name, explanations in found.items()
-    }
+    } | ({"train": guided.rationales()} if guided else {})
 
 
 def _given(model: StoredModel, splits: dict[str, TokenizedSplit], path: str | Path) -> Rationales:

@@ -116,6 +116,11 @@ def export(folder: Path, trained: Trained, dataset: Dataset) -> Served:
         "calibration": trained.rule._asdict(),
     }
     kernels = {name: values for name, values in lineup.arrays.items() if name.count(".") == 1}
+    encoders = {
+        name.removesuffix(".name"): str(each)
+        for name, each in lineup.arrays.items()
+        if name.endswith(".name")
+    }
     with writing(folder):
         try:
             graph = _write_graph(folder, trained)
@@ -129,6 +134,8 @@ def export(folder: Path, trained: Trained, dataset: Dataset) -> Served:
         )
         write_arrays(extra / "members.npz", lineup.arrays)
         write_arrays(extra / "held_out.npz", trained.held_out._asdict())
+        if encoders:
+            write_arrays(extra / "guidance.npz", trained.guidance._asdict())
         write_arrays(extra / "vectors.npz", team.vectors)
         write_arrays(extra / "transformer.npz", team.transformer if team.config.uses_transformer else {})
         write_splits(folder, dataset)
@@ -139,11 +146,7 @@ def export(folder: Path, trained: Trained, dataset: Dataset) -> Served:
             {
                 "fingerprint": _fingerprint(weights | kernels, fitted),
                 **fitted,
-                "encoders": {
-                    name.removesuffix(".name"): str(each)
-                    for name, each in lineup.arrays.items()
-                    if name.endswith(".name")
-                },
+                "encoders": encoders,
                 "revisions": _revisions(lineup),
                 "seed": trained.config.seed,
                 "config": trained.config.model_dump(),

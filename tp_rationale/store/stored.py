@@ -21,6 +21,7 @@ from tp_rationale.targets import Targets
 if TYPE_CHECKING:
     from tp_rationale.players.lineup import Lineup
     from tp_rationale.settings.config import Config
+    from tp_rationale.training.guidance import Guidance
     from tp_rationale.training.held_out import HeldOut
 
 
@@ -122,6 +123,10 @@ class StoredModel:
         verify_files(self.path, self.metadata, [name])
         return self.path / name
 
+    def _has_arrays(self, name: str) -> bool:
+        file = f"{folders.EXTRA}/{name}.npz"
+        return file in self.metadata["files"] and (self.path / file).exists()
+
     def _arrays(self, name: str) -> Arrays:
         return read_arrays(self._checked(f"{folders.EXTRA}/{name}.npz"), REMEDY)
 
@@ -170,9 +175,13 @@ class StoredModel:
         """Return what its training knew of rows that were held out, unless it was stored without that."""
         from tp_rationale.training.held_out import HeldOut
 
-        name = f"{folders.EXTRA}/held_out.npz"
-        stored = name in self.metadata["files"] and (self.path / name).exists()
-        return HeldOut(**self._arrays("held_out")) if stored else None
+        return HeldOut(**self._arrays("held_out")) if self._has_arrays("held_out") else None
+
+    def guidance(self) -> "Guidance | None":
+        """Return what the generator was told of the training cases, if that was stored."""
+        from tp_rationale.training.guidance import Guidance
+
+        return Guidance(**self._arrays("guidance")) if self._has_arrays("guidance") else None
 
     def pretrained_generator(self) -> Arrays:
         """Return the generator's weights from before the game, or none if it was not pre-trained."""

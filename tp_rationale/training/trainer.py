@@ -22,6 +22,7 @@ from tp_rationale.training.events import Row
 from tp_rationale.training.evidence.correlation import surprises
 from tp_rationale.training.evidence.members import prior_of
 from tp_rationale.training.familiarity import fit_familiarity
+from tp_rationale.training.guidance import Guidance
 from tp_rationale.training.held_out import HeldOut
 from tp_rationale.training.loop import Run, play
 from tp_rationale.training.material import Material, mean_one, sample_rows
@@ -47,6 +48,7 @@ class Trained:
     scores: Row
     warnings: list[str]
     held_out: HeldOut
+    guidance: Guidance
 
 
 def _with_source(run: Run, panel: Panel) -> tuple[Run, Panel]:
@@ -241,4 +243,5 @@ def train_players(run: Run, texts: Texts, fixed_pieces: bool = False) -> Trained
         scores,
         warnings,
         held_out,
+        Guidance.of(cases, material),
     )
