@@ -15,7 +15,7 @@ from tp_rationale.settings.config import Config
 from tp_rationale.settings.presets import load_config, preset_names
 from tp_rationale.store import correcting, folders
 from tp_rationale.store.splits import split_hashes
-from tp_rationale.training.checkpoints import Checkpoints, as_started, digest, open_run
+from tp_rationale.training.checkpoints import FILE_SETTINGS, Checkpoints, as_started, digest, open_run
 from tp_rationale.training.cluster import worker_number
 from tp_rationale.training.events import Listener, Listeners
 
@@ -86,7 +86,12 @@ def train(
     correcting.require_marks(config, dataset)
     if resume:
         preset = isinstance(source, str) and source in preset_names()
-        config = as_started(base, config, {"name", *settings} if preset else config.model_fields_set)
+        started = as_started(base, config, {"name", *settings} if preset else config.model_fields_set)
+        if started is not config:
+            listener.notice(
+                "An earlier release began the unfinished run. Newer settings have no effect on it."
+            )
+        config = started
     with contextlib.closing(listener):
         return train_on(config, dataset, base, listener, resume=resume, candidate=candidate)
 
@@ -122,7 +127,7 @@ def train_on(
     }
     if dataset.unlabelled:
         hashes["the unlabelled data"] = digest(dataset.unlabelled)
-    settings = prepared.config.model_dump(exclude={"train_file", "dev_file", "test_file", "corrections"})
+    settings = prepared.config.model_dump(exclude=FILE_SETTINGS)
     manifest = hashes | settings | {"replicas": replicas.count}
     listener.notice(
         f"Training {config.name} ({config.variant}) on {replicas.describe()}, to select {prepared.config.unit}s: "

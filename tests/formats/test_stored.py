@@ -164,6 +164,25 @@ def test_a_presets_run_of_format_1_goes_on_with_its_own_settings_however_often_i
     assert checkpoints.as_started(tmp_path, other, asked) is other
 
 
+@pytest.mark.parametrize("source", ["beer-single", None])
+def test_a_run_of_format_2_goes_on_without_the_settings_that_came_later(tmp_path, source):
+    path = unpack(HOME / "2/checkpoint.tar.gz", tmp_path / "unfinished/run") / "run.json"
+    described, asked = json.loads(path.read_text()), {"name": "fixture"}
+    stored = described["manifest"]
+    stored |= {"unit": "sentence", "pieces": None, "fit_budget": True}
+    path.write_text(json.dumps(described))
+    config, long_texts = load_config(source, asked), Profile(np.full(9000, 2000), np.ones(2))
+    fresh = fill_defaults(config, long_texts)
+    assert fresh.guided_steps and fresh.lstm_window and (source or fresh.smoothing_steps)
+
+    started = checkpoints.as_started(tmp_path, config, asked)
+    decided = fill_defaults(started, long_texts).model_dump()
+    assert (decided["smoothing_steps"], decided["guided_steps"], decided["lstm_window"]) == (0, None, None)
+    assert ("pieces" in started.model_fields_set) == bool(source)
+    with checkpoints.open_run(tmp_path, stored | decided, set(), True, True, print) as folder:
+        assert folder == path.parent
+
+
 def test_a_stored_config_keeps_its_meaning(stored):
     written = yaml.safe_load((stored / "config.yaml").read_text())
     assert load_config(stored / "config.yaml", {}).model_dump(include=set(written)) == written

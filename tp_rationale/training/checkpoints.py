@@ -25,6 +25,8 @@ from tp_rationale.settings.presets import make_config
 
 FORMAT_VERSION = 2
 UNFINISHED = "unfinished"
+FILE_SETTINGS = {"train_file", "dev_file", "test_file", "corrections"}
+"""A manifest has the hashes of their rows instead."""
 Manifest = dict[str, Any]
 """All that a run's result depends on, flat, so that a change can be named."""
 
@@ -113,17 +115,21 @@ def _changes(stored: Manifest, manifest: Manifest) -> list[str]:
 
 
 def as_started(base: Path, config: Config, asked: Collection[str]) -> Config:
-    """Return the config of the newest unfinished run that agrees on the settings `asked`, if it has format 1.
+    """Return the config of the newest unfinished run that agrees on the settings `asked`, if it lacks a setting.
 
-    Presets and defaults have changed since, so the same command no longer gives the config that it did.
+    An earlier release wrote that one. Presets and defaults have changed since, so the same command no longer gives
+    the config that it did. A setting's own default is what was done before the setting came.
     """
     given = config.model_dump(exclude_unset=True, exclude={"format_version"})
     for run in _runs(base):
         with contextlib.suppress(RationaleError):
             stored = {key: value for key, value in _read_manifest(run).items() if key in Config.model_fields}
             if all(stored.get(key, value) == value for key, value in given.items() if key in asked):
-                older = stored.get("format_version") == 1 and "members" not in stored
-                return make_config(given | migrations.settings(stored)) if older else config
+                newer = Config().model_dump(exclude={*stored, *FILE_SETTINGS})
+                if stored.get("fit_budget") and "pieces" not in given:
+                    # It follows from `words` again, whereas a stated one would not be fitted.
+                    del stored["pieces"]
+                return make_config(given | newer | migrations.settings(stored)) if newer else config
     return config
 
 
