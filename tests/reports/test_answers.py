@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from evaluation.synthetic import observed, score
+from evaluation.synthetic import observed, score, tagged
 from reports.evaluations import evaluation, evaluation_of
 from reports.samples import explained
 
@@ -99,6 +99,11 @@ def test_what_to_ignore_is_shown_with_its_flag_unless_texts_are_kept_out():
     rows = [explained(label="class0")] * 2, ["class0"] * 2, []
     assert re.search(r"<b>1</b> text</a>.*--ignore &#39;Sent from my phone", render_report(scores, *rows))
     assert "my phone" not in render_report(scores, *rows, examples=False)
+
+
+def test_tags_that_are_too_rare_to_judge_are_named_together():
+    html = evaluation_of(tagged(rows=(100, 40)), thorough=False).report()
+    assert re.search(r"tag0, tag1, tag2</bdi>:</b>\s+Too few texts", html)
 
 
 def test_ratings_have_no_table_of_automation():

@@ -1,5 +1,6 @@
 """The audit as the report shows it: each finding with the texts that it counts."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,6 +9,7 @@ import numpy as np
 
 from tp_rationale.evaluation.audit.faults import Objection
 from tp_rationale.evaluation.audit.findings import Grounds
+from tp_rationale.messages import listed
 from tp_rationale.reports import tables
 from tp_rationale.reports.lists import Count, Lists
 from tp_rationale.reports.tallies import Tally
@@ -19,6 +21,7 @@ _FAULTS = {
     "unfamiliar": "Unfamiliar, among the texts with marked words",
     "code_gap": "The word that may stand for an answer is marked",
 }
+_GENERAL = ("too_few", "usefulness", "no_rows")
 
 
 class Doubt(NamedTuple):
@@ -50,7 +53,20 @@ def doubts(
                     tally.titled("Answered from absence"), tally.known & ~tally.marked, show="absence"
                 )
             found.append(Doubt(tally.name, each, tally.scores["audit"], texts))
-    return found
+    return _merged(found)
+
+
+def _merged(found: list[Doubt]) -> list[Doubt]:
+    """Name together the targets of which the page would say the same, as of most rare tags."""
+    alike: dict[str | int, list[Doubt]] = defaultdict(list)
+    for place, each in enumerate(found):
+        alike[each.objection.topic if each.target and each.objection.topic in _GENERAL else place].append(
+            each
+        )
+    return [
+        first._replace(target=listed([each.target for each in (first, *others)])) if others else first
+        for first, *others in alike.values()
+    ]
 
 
 def reader_table(tally: Tally, lists: Lists) -> tables.ScoreTable:
