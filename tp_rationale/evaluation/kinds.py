@@ -185,7 +185,8 @@ class ClassScorer(Scorer):
         return card
 
     def rules_out(self, truths: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-        return np.flatnonzero(outputs[np.arange(len(truths)), truths] < UNLIKELY)
+        own = np.arange(outputs.shape[1]) == truths[:, None]  # an unseen class may have no column
+        return np.flatnonzero(own.any(axis=1) & ((outputs * own).sum(axis=1) < UNLIKELY))
 
     def change(self, full_text: np.ndarray, part: np.ndarray) -> float:
         return basic.probability_drop(full_text, part)

@@ -34,7 +34,7 @@ def cases_of(tallies: Sequence[Tally], explanations: Sequence[Explanation]) -> l
                 case.corrections.append(correction)
     known, wrong, suspect = (_any(tallies, name) for name in ("known", "wrong", "suspect"))
     for name, rows in (("wrong", wrong), ("right", known & ~wrong), ("suspect", suspect)):
-        for row in np.flatnonzero(rows):
+        for row in np.flatnonzero(rows).tolist():
             cases[row].facets["show"].append(name)
     return cases
 

@@ -14,7 +14,8 @@ _LEAST_SHARE = 0.1
 
 def suggest_ignoring(targets: Sequence[Observations]) -> list[dict[str, Any]]:
     """Return the candidates that rationales hold, each with the test `rows` in which some target's does."""
-    test, suggestions = targets[0].test, []
+    test = targets[0].test
+    suggestions: list[dict[str, Any]] = []
     for candidate in find_candidates(list(map(words_alone, test.texts, test.offsets))):
         rows = [
             row
