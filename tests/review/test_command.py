@@ -36,6 +36,14 @@ def test_training_rows_come_with_their_labels_and_a_reason(review, tiny_model):
     assert found[0].items() >= tiny_model.explain([found[0]["text"]])[0].to_dict().items()
 
 
+def test_a_label_that_was_confirmed_is_not_questioned_again(tiny_model, monkeypatch):
+    first, second, third = tiny_model.review(limit=3)
+    lines = [{"text": first.text, "label": first.given_label}, {"text": second.text, "ignore": ["head"]}]
+    monkeypatch.setattr(tiny_model, "corrections", lambda: lines)
+    with pytest.warns(UserWarning, match="not questioned again"):
+        assert [item.text for item in tiny_model.review(limit=2)] == [second.text, third.text]
+
+
 def test_only_new_texts_are_offered_for_labelling(review, tiny_model):
     texts = [*NEW, NEW[0].upper(), " ", tiny_model.split("test")[0].text]
     Path("new.jsonl").write_text(

@@ -83,5 +83,5 @@ def make_queue(model: StoredModel, inputs: Inputs | None, limit: int, notify: No
     choices = [choices_of(target, examples) for target in model.targets]
     model.load_tensorflow()
     if inputs is None:
-        return Queue(find_wrong_labels(model, examples, choices, limit), model.targets, choices)
+        return Queue(find_wrong_labels(model, examples, choices, limit, notify), model.targets, choices)
     return Queue(find_next_labels(model, examples, choices, inputs, limit, notify), model.targets, choices)

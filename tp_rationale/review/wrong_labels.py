@@ -8,10 +8,10 @@ import numpy as np
 
 from tp_rationale.data.splits import text_key
 from tp_rationale.evaluation.rows import stored_rows
-from tp_rationale.examples import YES, Example, JoinedText
+from tp_rationale.examples import ONLY, YES, Example, JoinedText
 from tp_rationale.inference.results import Explanation, Explanations
 from tp_rationale.inference.unpacking import spans_at, together
-from tp_rationale.messages import quoted
+from tp_rationale.messages import Notify, counted, quoted
 from tp_rationale.review.features import ngrams, words_of
 from tp_rationale.review.items import Answer, Item, on_scale, parts, said
 from tp_rationale.review.opinions import second_opinions
@@ -45,15 +45,19 @@ def suspicions(target: Target, outputs: np.ndarray, examples: Sequence[Example])
 
 
 def find_wrong_labels(
-    model: StoredModel, examples: Sequence[Example], choices: Sequence[list[Any]], limit: int
+    model: StoredModel, examples: Sequence[Example], choices: Sequence[list[Any]], limit: int, notify: Notify
 ) -> list[Item]:
     """Return the likeliest mistakes among the model's training and then dev `examples`, each text once."""
     targets, words = model.targets, words_of(model.config, [each.text for each in examples])
     opinions = second_opinions(targets, examples, ngrams(words), model.held_out())
     found = np.stack([suspicions(*pair, examples) for pair in zip(targets, opinions, strict=True)], axis=1)
+    if (checked := _checked(model, examples)).any():
+        found[checked] = -np.inf
+        rows_checked = counted(checked.any(axis=1).sum(), "row")
+        notify(f"Answers that came from corrections are not questioned again: {rows_checked}.")
     worst, seen = found.max(axis=1), {text_key(each.text) for each in stored_rows(model, "test")}
     rows: list[int] = []
-    for row in np.argsort(-worst, kind="stable"):
+    for row in np.argsort(-worst, kind="stable")[: np.isfinite(worst).sum()]:
         if len(rows) < limit and words[row] and (key := text_key(examples[row].text)) not in seen:
             seen.add(key)
             rows.append(row)
@@ -71,6 +75,16 @@ def find_wrong_labels(
     return [
         _item(model, examples[row], *rest) for row, *rest in zip(rows, answers, probed, doubted, strict=True)
     ]
+
+
+def _checked(model: StoredModel, examples: Sequence[Example]) -> np.ndarray:
+    """Return `[rows, targets]`: the answers that a person gave or confirmed in an earlier review."""
+    answered = {
+        text_key(line["text"]): [ONLY] if "label" in line else line.get("targets", ())
+        for line in model.corrections()
+    }
+    by_row, names = (answered.get(text_key(each.text), ()) for each in examples), model.targets.names
+    return np.array([[name in own for name in names] for own in by_row], bool)
 
 
 def _doubt(

@@ -1,6 +1,7 @@
 """One version of a model, loaded: its answers, its players and its rows. Heavy imports wait until they are needed."""
 
 import functools
+import gzip
 import json
 import os
 from collections.abc import Callable, Sequence
@@ -105,6 +106,13 @@ class StoredModel:
                 "Use the folder that training made, or give rows of your own."
             )
         return splits.read_split(self._checked(splits.file_of(name)))
+
+    def corrections(self) -> list[dict[str, Any]]:
+        """Return the lines of the corrections that it was trained with, unless a copy has left them out."""
+        if not self.has_split(splits.CORRECTIONS):
+            return []
+        with gzip.open(self._checked(splits.file_of(splits.CORRECTIONS))) as file:
+            return list(map(json.loads, file))
 
     def history(self) -> list[dict[str, Any]]:
         """Return a row for each check during training."""
