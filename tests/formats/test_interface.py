@@ -18,6 +18,7 @@ FLAGS = {
     "explain": "--model --input --text-column --format --output --set",
     "evaluate": "--model --data-dir --text-column --label-column --rationale-column --format --output --spans "
     "--quick --no-examples --set --plugin",
+    "review": "--model --input --text-column --limit --format --output --set",
     "check": "--text-column --label-column --format --dev --test --set",
     "promote": "--data --text-column --label-column --dry-run --force --rollback --format",
     "reproduce": "--seed --arm --out --keep-models --data-dir --download --set --plugin",
@@ -28,6 +29,7 @@ CHOICES = {
     ("train", "--variant"): "lei minimax introspective introspective-minimax",
     ("train", "--quality"): "fast best",
     ("explain", "--format"): "text jsonl csv html",
+    ("review", "--format"): "html jsonl xlsx label-studio",
     ("evaluate", "--format"): "text json html",
     ("check", "--format"): "text json",
     ("promote", "--format"): "text json",
@@ -46,6 +48,7 @@ CALLS = {
     "Model.explain": "self texts text_column",
     "Model.what_if": "self text spans",
     "Model.evaluate": "self data labels * data_dir spans quick settings",
+    "Model.review": "self input * limit output format settings",
     "Model.split": "self name",
     "Model.history": "self",
 }

@@ -6,9 +6,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from reports.browser import PHONES, clipped
-from reports.samples import HOSTILE
+from reports.samples import HOSTILE, explained
 from review.queues import CLASSES, MANY, RATING, SEVERAL, TAGS, TEXT, TEXTS, queue_of
 
+from tp_rationale.review.items import Item
 from tp_rationale.review.page import render_page
 
 ROWS = [*TEXTS, *(f"Visit {n}: the soup was cold." for n in range(57))]
@@ -148,6 +149,14 @@ def test_work_and_its_undoing_outlast_the_tab(review, browser):
         assert (page.input_value("#place"), lines(page)) == ("2", [{"text": TEXT, "label": "good"}])
         press(page, "u u Control+s")
         assert "nothing to save" in page.inner_text("#said")
+
+
+def test_the_models_evidence_for_another_label_is_shown_but_not_saved(open_page):
+    item = Item(explained(TEXT, "soup", label="good"), explained(TEXT, "cold", label="bad"), "In doubt.")
+    page = open_page(render_page([item], CLASSES, [CLASSES[0].labels]))
+    assert (page.inner_text("#text .faint"), page.inner_text("#text .marked")) == ("soup", "cold")
+    press(page, "Enter")
+    assert [TEXT[start:end] for start, end in lines(page)[0]["rationale"]] == ["cold"]
 
 
 def test_a_text_stays_text_and_comes_back_whole(review):

@@ -30,7 +30,8 @@ def render_page(items: Sequence[Item], targets: Targets, choices: Sequence[list[
 
 
 def _shown(item: Item) -> dict[str, Any]:
-    own = parts(item.explanation).values()
+    own, suggested = parts(item.explanation).values(), parts(item.suggestion).values()
+    opposed = [each for each, other in zip(own, suggested, strict=True) if each.label != other.label]
     return {
         "text": item.text,
         "fields": getattr(item.text, "fields", ()),
@@ -39,7 +40,8 @@ def _shown(item: Item) -> dict[str, Any]:
         "notes": wording.notes(item.explanation),
         "given": item.given and list(item.given.values()),
         "suggested": list(item.suggested.values()),
-        "evidence": [[[s.start, s.end] for s in each.evidence] for each in parts(item.suggestion).values()],
+        "evidence": [[[s.start, s.end] for s in each.evidence] for each in suggested],
+        "opposed": [[s.start, s.end] for each in opposed for s in each.evidence],
         "likeliest": [_likeliest(each.probabilities) if len(each.probabilities) > 2 else [] for each in own],
         "likeliestTags": _likeliest({n: each.probabilities.get(YES, 0) for n, each in enumerate(own)}),
     }

@@ -39,10 +39,11 @@
     pieces = Words.cut(item().text);
     words = pieces.filter((piece) => piece.word);
     const fields = new Map(item().fields.filter(([, start, end]) => start < end).map(([name, start]) => [start, name]));
-    fill("text", pieces.map((piece) => {
+    // One child holds them all. Putting the words in one by one takes quadratic time.
+    fill("text", element("div", {}, pieces.map((piece) => {
       piece.node = Object.assign(element("span", {}, piece.text), { piece });
       return [fields.has(piece.start) && element("small", {}, fields.get(piece.start)), piece.node];
-    }));
+    })));
     byId("text").scrollTop = 0;
   }
 
@@ -113,7 +114,8 @@
 
   function showText() {
     const own = marks(active), never = Words.find(Decisions.state.never.map((each) => each.phrase), words);
-    const others = numbers.flatMap((target) => (target !== active ? marks(target) : target in (Decisions.state.rows[at()]?.marks ?? {}) ? [] : item().evidence[target]));
+    const edited = active in (Decisions.state.rows[at()]?.marks ?? {});
+    const others = [...numbers.filter((target) => target !== active).flatMap(marks), ...(edited ? [] : [...item().evidence[active], ...item().opposed])];
     const dragged = drag ? [between(drag.from, drag.to)] : [];
     for (const piece of pieces) {
       const marked = Words.touches(own, piece);
