@@ -32,7 +32,7 @@ def _lines(figures: Figures, prefix: str) -> Iterator[str]:
     type=click.Path(path_type=Path, file_okay=False, resolve_path=True),
     help="Keep the models that benchmarks share in this folder, and use those that it has.",
 )
-@click.option("--write-docs", is_flag=True, help="Put each table in its place in docs/benchmarks.md.")
+@click.option("--write-docs", is_flag=True, help="Put each table in its place in docs/.")
 def main(names: tuple[str, ...], out: str, limit: float, models: Path | None, write_docs: bool) -> None:
     """Run the named benchmarks, or all. They need the extra `benchmarks`, the real data and an idle machine."""
     if not os.environ.get("TP_RATIONALE_DATA") or load_dataset(load_config("beer-single", {})).synthetic:
@@ -47,7 +47,7 @@ def main(names: tuple[str, ...], out: str, limit: float, models: Path | None, wr
             if "table" in figures:
                 click.echo(table := tables.markdown(name, figures["table"], figures["machine"]))
                 if write_docs:
-                    tables.write(name, table)
+                    tables.write(name, table, figures.get("page", tables.PAGE))
 
 
 main()

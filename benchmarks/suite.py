@@ -147,6 +147,14 @@ class Suite:
         ratios = {key: many[key] / few[key] for key in ("train_seconds", "graph_seconds", "explain_seconds")}
         return {"10": few, "200": many, "ratios": ratios}
 
+    def wrong_labels(self) -> Figures:
+        """Flipped labels among the first 100 of `review`, beside cross-validated TF-IDF."""
+        return call("reviewing.wrong_labels", "measure") | {"page": "docs/review.md"}
+
+    def next_labels(self) -> Figures:
+        """Labelling what `review --input` picks, beside labelling at random."""
+        return call("reviewing.next_labels", "measure") | {"page": "docs/review.md"}
+
     def _train_and_score(self, name: str, *arguments: object) -> Figures:
         trained = python("cli.py", "train", *arguments, "--out", self._scratch / name)
         scores = python("cli.py", "evaluate", "--model", self._scratch / name, "--format", "json").output

@@ -1,4 +1,4 @@
-"""The tables of docs/benchmarks.md. Each stands between `<!-- NAME -->` and `<!-- /NAME -->`."""
+"""The measured tables in docs/. Each stands between `<!-- NAME -->` and `<!-- /NAME -->`."""
 
 import os
 import platform
@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.processes import ROOT
 from tp_rationale.files import atomic_file
 
-_PAGE = ROOT / "docs" / "benchmarks.md"
+PAGE = "docs/benchmarks.md"
 
 
 def machine() -> str:
@@ -28,11 +28,11 @@ def markdown(name: str, rows: list[list[str]], measured_on: str) -> str:
     return "\n".join([*lines, "", f"`python -m benchmarks {name}`, on {measured_on}."])
 
 
-def write(name: str, table: str) -> None:
-    """Replace a benchmark's table in the page."""
-    before, opening, rest = _PAGE.read_text("utf-8").partition(f"<!-- {name} -->")
+def write(name: str, table: str, page: str | Path = PAGE) -> None:
+    """Replace a benchmark's table in a page, whose path counts from the project's root."""
+    before, opening, rest = (ROOT / page).read_text("utf-8").partition(f"<!-- {name} -->")
     _, closing, after = rest.partition(f"<!-- /{name} -->")
     if not closing:
-        raise SystemExit(f"{_PAGE} has no place for {name}. Add <!-- {name} --> and <!-- /{name} --> to it.")
-    with atomic_file(_PAGE) as file:
+        raise SystemExit(f"{page} has no place for {name}. Add <!-- {name} --> and <!-- /{name} --> to it.")
+    with atomic_file(ROOT / page) as file:
         file.write(f"{before}{opening}\n{table}\n{closing}{after}")

@@ -1,4 +1,4 @@
-"""`python -m benchmarks.reviewing.next_labels`: what `review --input` gains over labelling at random.
+"""What `review --input` gains over labelling at random.
 
 A simulation: the ranking is the product's, but the learner is a linear SVM on n-grams, and not a trained model.
 """
@@ -6,10 +6,10 @@ A simulation: the ranking is the product's, but the learner is a linear SVM on n
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-import click
 import numpy as np
 from scipy import sparse
 
+from benchmarks.processes import Figures
 from benchmarks.reviewing.rows import read, words
 from tp_rationale.evaluation.linear.ngrams import WordLists
 from tp_rationale.review.features import ngrams
@@ -19,12 +19,12 @@ from tp_rationale.targets import Classes
 
 SETS = {"banking77": "category", "tweets": "sentiment"}
 POOL, START, BATCH, ROUNDS = 6000, 300, 100, 7
-_CALIBRATING = 300
+_CALIBRATING, _SEEDS, _SHOWN_ROUNDS = 300, 5, [0, 2, 4, ROUNDS]
 Choose = Callable[[np.ndarray, Callable[[np.ndarray], WordLists], int], list[int]]
 ARMS: dict[str, Choose] = {
-    "random": lambda doubts, _, count: list(range(count)),  # the pool is shuffled
+    "chance": lambda doubts, _, count: list(range(count)),  # the pool is shuffled
     "doubt alone": lambda doubts, _, count: np.argsort(-doubts)[:count].tolist(),
-    "review": rank,
+    "`review`": rank,
 }
 
 
@@ -61,23 +61,18 @@ def simulate(task: Task, choose: Choose, seed: int) -> Iterator[float]:
             known, pool = np.append(known, pool[picks]), np.delete(pool, picks)
 
 
-@click.command()
-@click.option("--set", "sets", multiple=True, type=click.Choice(SETS), default=list(SETS))
-@click.option("--seeds", default=5, show_default=True)
-def main(sets: list[str], seeds: int) -> None:
-    """Print each arm's accuracy by the number of labels, and its last gain over random with its standard error."""
-    for name in sets:
+def measure() -> Figures:
+    """Return each arm's accuracy by the number of labels, and its last gain over chance with its standard error."""
+    sizes = [f"{START + BATCH * done:,}" for done in _SHOWN_ROUNDS]
+    table = [["data", "chosen by", *sizes, f"gain at {sizes[-1]}"]]
+    for name in SETS:
         task = load(name)
         runs = {
-            arm: 100 * np.array([list(simulate(task, choose, seed)) for seed in range(seeds)])
+            arm: 100 * np.array([list(simulate(task, choose, seed)) for seed in range(_SEEDS)])
             for arm, choose in ARMS.items()
         }
-        click.echo(f"{name:12}" + "".join(f"{START + BATCH * done:6}" for done in range(ROUNDS + 1)))
         for arm, scores in runs.items():
-            gains = scores[:, -1] - runs["random"][:, -1]
-            curve = "".join(f"{score:6.1f}" for score in scores.mean(axis=0))
-            click.echo(f"{arm:12}{curve}  {gains.mean():+.1f} ± {gains.std(ddof=1) / seeds**0.5:.1f}")
-
-
-if __name__ == "__main__":
-    main()
+            gains = scores[:, -1] - runs["chance"][:, -1]
+            gain = f"{gains.mean():+.1f} ± {gains.std(ddof=1) / _SEEDS**0.5:.1f}" * (arm != "chance")
+            table.append([name, arm, *(f"{each:.1f}" for each in scores.mean(axis=0)[_SHOWN_ROUNDS]), gain])
+    return {"table": table}

@@ -3,8 +3,6 @@
 import os
 from pathlib import Path
 
-import click
-
 from tp_rationale.datasets.sources import read_examples
 from tp_rationale.evaluation.linear.ngrams import WordLists
 from tp_rationale.examples import Example
@@ -16,9 +14,8 @@ from tp_rationale.settings.presets import make_config
 
 def read(file: str, label_column: str) -> list[Example]:
     """Return a file's labelled rows."""
-    if not (home := os.environ.get("TP_RATIONALE_DATA")):
-        raise click.UsageError("The benchmark needs the real data. Set TP_RATIONALE_DATA to its folder.")
-    return read_examples(Path(home, file), DataSettings(text_column="text", label_column=label_column))[0]
+    path = Path(os.environ["TP_RATIONALE_DATA"], file)
+    return read_examples(path, DataSettings(text_column="text", label_column=label_column))[0]
 
 
 def words(rows: list[Example]) -> WordLists:

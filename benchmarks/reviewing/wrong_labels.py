@@ -1,14 +1,14 @@
-"""`python -m benchmarks.reviewing.wrong_labels`: how many flipped labels are among the first 100 of `review`."""
+"""How many flipped labels are among the first 100 of `review`."""
 
 import tempfile
 
-import click
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 
 import tp_rationale
+from benchmarks.processes import Figures
 from benchmarks.reviewing.rows import read, words
 from tp_rationale.data.corrections.fields import text_id
 from tp_rationale.data.splits import text_key
@@ -72,24 +72,18 @@ def review(train: list[Example], test: list[Example]) -> list[str]:
         return [item.text for item in model.review(limit=FIRST)]
 
 
-SETS = {"cebab": cebab, "beer-single": beer}
-SIDES = {"tfidf": tfidf, "without-members": without_members, "review": review}
+SETS = {"CEBaB's restaurant reviews": (cebab, 3), "Single-aspect beer": (beer, 1)}
+"""Each with the number of times that its rows and flips are drawn."""
+SIDES = {"`review`": review, "from n-grams alone": without_members, "cross-validated TF-IDF": tfidf}
 
 
-@click.command()
-@click.option("--set", "sets", multiple=True, type=click.Choice(SETS), default=list(SETS))
-@click.option("--side", "sides", multiple=True, type=click.Choice(SIDES), default=list(SIDES))
-@click.option("--seed", "seeds", multiple=True, default=[0, 1, 2], help="Draws the rows and the flips.")
-def main(sets: list[str], sides: list[str], seeds: list[int]) -> None:
+def measure() -> Figures:
     """Flip 5% of 3,000 labels, and count those that each side ranks among its first 100."""
-    for name in sets:
-        rows = SETS[name]()
-        for seed in seeds:
+    table = [["data", "draw", *SIDES]]
+    for name, (load, draws) in SETS.items():
+        rows = load()
+        for seed in range(draws):
             train, flipped, test = sample(rows, seed)
-            for side in sides:
-                found = len(flipped.intersection(SIDES[side](train, test)[:FIRST]))
-                click.echo(f"{name}, seed {seed}, {side}: {found}")
-
-
-if __name__ == "__main__":
-    main()
+            found = [len(flipped.intersection(side(train, test)[:FIRST])) for side in SIDES.values()]
+            table.append([name, *map(str, (seed + 1, *found))])
+    return {"table": table}
