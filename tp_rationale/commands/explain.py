@@ -10,7 +10,7 @@ import click
 
 from tp_rationale.commands import shared
 from tp_rationale.commands.output import choose_format, open_output
-from tp_rationale.commands.prompt import typed_lines
+from tp_rationale.commands.prompt import shown, typed_lines
 from tp_rationale.errors import UsageError
 
 if TYPE_CHECKING:
@@ -85,8 +85,10 @@ def explain(
     explain_texts = functools.partial(loaded.explain, weights=weights, runner_up=runner_up)
     # Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark.
     with open_output(output, source, encoding="utf-8-sig" if chosen == "csv" else "utf-8") as stream:
-        chunks = _chunks(rows, 1 if typed else _CHUNK_ROWS)
-        write_explanations(_explained(explain_texts, chunks, faults), chosen, stream, shared.notify)
+        answers = _explained(explain_texts, _chunks(rows, 1 if typed else _CHUNK_ROWS), faults)
+        if typed and output not in (None, "-"):
+            answers = shown(answers)
+        write_explanations(answers, chosen, stream, shared.notify)
     if chosen == "label-studio":
         from tp_rationale.reports.label_studio import write_config
 

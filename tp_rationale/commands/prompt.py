@@ -2,10 +2,15 @@
 
 import contextlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
 
 import click
 
+if TYPE_CHECKING:
+    from tp_rationale.inference.results import Explanation
+
+Answer = tuple["Explanation", dict[str, Any]]
 _PROMPT = "> "
 
 
@@ -26,3 +31,12 @@ def typed_lines() -> Iterator[str]:
             return
         if line.strip():
             yield line
+
+
+def shown(answers: Iterable[Answer]) -> Iterator[Answer]:
+    """Print each answer on its way to a file."""
+    from tp_rationale.reports.writers import write_explanations
+
+    for answer in answers:
+        write_explanations([answer], "text", sys.stdout)
+        yield answer
