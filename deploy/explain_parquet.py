@@ -1,7 +1,8 @@
-"""Explain a partitioned Parquet data set with Dask: python explain_parquet.py MODEL TEXTS OUT COLUMN..."""
+"""Explain a partitioned Parquet data set with Dask."""
 
+import argparse
 import json
-import sys
+from pathlib import Path
 
 import dask
 import dask.dataframe as dd
@@ -26,8 +27,12 @@ def explain(rows: pd.DataFrame, model: tp_rationale.Model, columns: list[str]) -
 def explain_parquet(model: tp_rationale.Model, texts: str, out: str, columns: list[str]) -> None:
     """Write a file into `out` for each partition of `texts`, on the cluster of the current `Client`."""
     rows = dd.read_parquet(texts)
+    if missing := [name for name in columns if name not in rows.columns]:
+        raise tp_rationale.RationaleError(
+            f"{texts} has no column {missing[0]!r}. Name the text among: {', '.join(rows.columns)}."
+        )
     explained = rows.map_partitions(explain, dask.delayed(model), columns, meta=dict(rows.dtypes) | ADDED)
-    explained.to_parquet(out)
+    explained.to_parquet(out, write_index=rows.index.name is not None)
 
 
 def local_cluster() -> Client:
@@ -37,6 +42,19 @@ def local_cluster() -> Client:
 
 
 if __name__ == "__main__":
-    folder, texts, out, *columns = sys.argv[1:]
-    with local_cluster():
-        explain_parquet(tp_rationale.load(folder), texts, out, columns or ["text"])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", help="a model's folder")
+    parser.add_argument("texts", help="a folder of Parquet files")
+    parser.add_argument("out", help="a new folder")
+    parser.add_argument("columns", nargs="*", default=["text"], help="the text columns (default: text)")
+    given = parser.parse_args()
+    if not Path(given.texts).exists():
+        parser.error(f"There is no folder {given.texts}.")
+    if any(Path(given.out).glob("*")):
+        parser.error(f"{given.out} has files, which would mix with the new ones. Name a new folder.")
+    try:
+        loaded = tp_rationale.load(given.model)
+        with local_cluster():
+            explain_parquet(loaded, given.texts, given.out, given.columns)
+    except tp_rationale.RationaleError as error:
+        parser.error(str(error))

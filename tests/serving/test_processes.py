@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import runpy
 import shutil
 import subprocess
 import sys
@@ -131,10 +132,20 @@ def test_the_dask_recipe_gives_the_results_of_one_process(model, tmp_path):
     script(*recipe, "title", "body")
 
     found, expected = pd.read_parquet(tmp_path / "out"), model.explain(rows, ["title", "body"])
-    assert list(found["id"]) == list(range(45))
+    assert list(found["id"]) == list(range(45)) and found.index.name is None
     assert list(found["needs_review"]) == [each.needs_review for each in expected]
     for line, each in zip(found["explanation"], expected, strict=True):
         assert each.to_dict() == roughly(line)
+
+
+def test_the_dask_recipe_names_a_missing_column(model, tmp_path):
+    pytest.importorskip("distributed")
+    import pandas as pd
+
+    pd.DataFrame({"id": [1], "body": ["pale"]}).to_parquet(tmp_path / "texts.parquet")
+    explain_parquet = runpy.run_path(ROOT / "deploy/explain_parquet.py")["explain_parquet"]
+    with pytest.raises(tp_rationale.RationaleError, match=r"no column 'text'.*id, body"):
+        explain_parquet(model, str(tmp_path / "texts.parquet"), str(tmp_path / "out"), ["text"])
 
 
 FORKING = """
@@ -187,3 +198,15 @@ def test_at_a_terminal_each_line_is_answered_before_the_next_is_typed(model):
             os.close(keyboard)
             os.close(terminal)
     assert (process.returncode, rest) == (0, b"") and b"Ctrl-D" in said
+
+
+@POSIX
+def test_answers_that_go_from_the_prompt_to_a_file_are_shown_too(model, tmp_path):
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"thin ruby head\n\x04")
+    command = [sys.executable, ROOT / "cli.py", "explain", "--model", model.path, "--output", "kept.jsonl"]
+    with os.fdopen(keyboard), os.fdopen(terminal):
+        seen = subprocess.check_output(command, stdin=terminal, cwd=tmp_path, timeout=PATIENCE, text=True)
+    kept = json.loads((tmp_path / "kept.jsonl").read_text())
+    assert kept["text"] == "thin ruby head"
+    assert seen.startswith(f"colour = {kept['targets']['colour']['label']}")
