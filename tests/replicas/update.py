@@ -1,6 +1,7 @@
 """One step of the game on fixed masks, under whatever strategy this process finds."""
 
 import numpy as np
+from replicas.whole import fixed_masks
 from tiny import TINY
 
 from tp_rationale.datasets.sample import beer_reviews
@@ -51,10 +52,6 @@ def take_step(path):
     for learner in phase.learners.values():
         learner.optimizer.learning_rate = 0.01
     before = get_weights(**phase.players)
-
-    def fixed_masks(probabilities, valid, count, seed):
-        places = tf.range(tf.shape(valid)[1])[None, None] + tf.range(count)[:, None, None]
-        return tf.cast(places % 3 == 0, tf.float32) * valid
 
     def drawn_masks(batch, dials, seed):
         own = tf.one_hot(tf.distribute.get_replica_context().replica_id_in_sync_group, replicas.count)

@@ -10,8 +10,10 @@ from signal import SIGKILL, SIGTERM
 import numpy as np
 import pytest
 from crashes.signals import send_at
-from distributed.update import take_step, use_two_logical_devices
 from program import Fork, invoke, options, refusal
+from replicas.update import take_step, use_two_logical_devices
+from replicas.whole import train_whole
+from several import tasting_notes
 from tiny import TINY, write_bert
 
 import tp_rationale
@@ -77,6 +79,27 @@ def test_replicas_draw_different_masks(strategy, request):
     first, second = request.getfixturevalue(strategy)[0]["masks"]
     assert first.any() and second.any()
     assert 16 < (first != second).sum() < 48
+
+
+def test_two_workers_train_the_model_that_one_does_with_several_targets_and_members(tiny_bert, tmp_path):
+    results = two_workers(tmp_path, *[([], [partial(train_whole, tiny_bert, "two")])] * 2)
+    assert [result.exit_code for result in results] == [0, 0], results
+    one, two = train_whole(tiny_bert, tmp_path / "one"), tp_rationale.load(tmp_path / "two")
+
+    assert [len(votes["weights"]) for votes in two.metadata["votes"].values()] == [3, 3]
+    assert {row["phase"] for row in two.history()} == {"classifier", "game", "final"}
+    for expected, found in zip(one.history(), two.history(), strict=True):
+        numbers = {key: value for key, value in expected.items() if not isinstance(value, str)}
+        assert {key: found[key] for key in numbers} == pytest.approx(numbers, rel=1e-3, abs=1e-5)
+    texts = list(tasting_notes(30, seed=2)["body"])
+    for expected, found in zip(one.explain(texts), two.explain(texts), strict=True):
+        assert len(found.targets) == 3
+        for name, own in found.targets.items():
+            other = expected.targets[name]
+            assert [span.text for span in own.spans] == [span.text for span in other.spans]
+            assert (own.probabilities or own.value) == pytest.approx(
+                other.probabilities or other.value, abs=1e-3
+            )
 
 
 def test_a_killed_worker_s_job_resumes_and_only_the_chief_writes(tmp_path):
