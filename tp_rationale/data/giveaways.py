@@ -30,7 +30,7 @@ def suggest_ignoring(examples: Sequence[Example], questions: Sequence[Question])
     """Return the candidates with whether each predicts an answer. Those that do come first."""
     candidates = find_candidates([example.text for example in examples])
     answers = [_Answers(examples, question) for question in questions] if candidates else []
-    found = []
+    found: list[dict[str, Any]] = []
     for candidate in candidates:
         groups = _groups(candidate)
         bar = math.log(len(groups) * sum(len(each.counts) for each in answers) / _CHANCE)

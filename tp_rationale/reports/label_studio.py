@@ -65,7 +65,7 @@ def labelling_config(targets: Targets, for_review: bool = False) -> str:
     view = Element("View")
 
     def control(tag: str, name: str, **attributes: str) -> Element:
-        return SubElement(view, tag, name=as_cell(name), toName=fields.TEXT, **attributes)
+        return SubElement(view, tag, {"name": as_cell(name), "toName": fields.TEXT, **attributes})
 
     def fill(parent: Element, tag: str, values: list[str]) -> None:
         if len(values) > _MOST_INLINE and tag == "Choice":

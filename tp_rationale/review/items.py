@@ -93,7 +93,7 @@ def choices_of(target: Target, examples: Sequence[Example]) -> list[Any]:
     if target.labels:
         return list(target.labels)
     levels = {each.answer(target.question) for each in examples} - {None}
-    return sorted(levels, key=float) if len(levels) <= _MOST_LEVELS else []  # type: ignore[arg-type]
+    return sorted(levels, key=float) if len(levels) <= _MOST_LEVELS else []
 
 
 def on_scale(value: float, target: Target, levels: Sequence[float]) -> float:

@@ -73,7 +73,8 @@ def find_wrong_labels(
     answers = model.answer([_with_fields(examples[row].text, columns) for row in rows])
     probed = _with_runners_up(model, answers, doubted)
     return [
-        _item(model, examples[row], *rest) for row, *rest in zip(rows, answers, probed, doubted, strict=True)
+        _item(model, examples[row], answers[place], probed[place], doubted[place])
+        for place, row in enumerate(rows)
     ]
 
 

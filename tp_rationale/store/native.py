@@ -124,12 +124,12 @@ class NativeSession:
             for tensor in filter(None, (text, *found)):
                 api.TF_DeleteTensor(tensor)
 
-    def _strings(self, tensor: int) -> range:
+    def _strings(self, tensor: int | None) -> range:
         """Return the addresses of a tensor's strings."""
         start = self._api.TF_TensorData(tensor) or 0
         return range(start, start + self._api.TF_TensorByteSize(tensor), _STRING_BYTES)
 
-    def _array(self, tensor: int) -> np.ndarray:
+    def _array(self, tensor: int | None) -> np.ndarray:
         api = self._api
         shape = [api.TF_Dim(tensor, axis) for axis in range(api.TF_NumDims(tensor))]
         content = ctypes.string_at(api.TF_TensorData(tensor), api.TF_TensorByteSize(tensor))

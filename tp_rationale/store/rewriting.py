@@ -31,7 +31,7 @@ def _doubts(function: Any) -> list[tuple[Any, str]]:
 
 def _lookup(probabilities: str, thresholds: np.ndarray) -> list[Any]:
     """Return nodes whose last gives the threshold of each likeliest class."""
-    nodes = []
+    nodes: list[Any] = []
 
     def add(op: str, *inputs: str, value: Any = None, **types: tf.DType) -> str:
         node = node_def_pb2.NodeDef(name=f"{_SCOPE}{len(nodes)}", op=op, input=inputs)

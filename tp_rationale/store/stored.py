@@ -206,4 +206,4 @@ def _unpickle(kind: type[StoredModel], path: Path, identity: str) -> StoredModel
             )
         return model
 
-    return sharing.once((kind, path, identity), open_model)
+    return sharing.once((kind, path, identity), open_model)  # type: ignore[arg-type]  # a class is hashable

@@ -125,7 +125,7 @@ def as_started(base: Path, config: Config, asked: Collection[str]) -> Config:
         with contextlib.suppress(RationaleError):
             stored = {key: value for key, value in _read_manifest(run).items() if key in Config.model_fields}
             if all(stored.get(key, value) == value for key, value in given.items() if key in asked):
-                newer = Config().model_dump(exclude={*stored, *FILE_SETTINGS})
+                newer = make_config({}).model_dump(exclude={*stored, *FILE_SETTINGS})
                 if stored.get("fit_budget") and "pieces" not in given:
                     # It follows from `words` again, whereas a stated one would not be fitted.
                     del stored["pieces"]

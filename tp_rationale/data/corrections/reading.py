@@ -82,7 +82,7 @@ class Reader:
                 notify(notice)
 
         wanted = [*_HEADINGS, *as_names(self.dataset.text_column), *as_names(self.dataset.label_column)]
-        with open_table(path, DataSettings(), hear, wanted, votes=False) as table:
+        with open_table(path, DataSettings.model_validate({}), hear, wanted, votes=False) as table:
             return _File(self, table).read(notify)
 
     @property
@@ -161,8 +161,8 @@ class _File:
         correction = Correction(known or written, f"{self.table.name}, {self.place}")
         for name in ("ignore", fields.NEVER_USE):
             correction.ignore += typed.listed_words(cells.get(name), correction.text)
-        for name, cell in self._answer_cells(cells):
-            self._answer(correction, name, typed.unfolded(cell))
+        for target, cell in self._answer_cells(cells):
+            self._answer(correction, target, typed.unfolded(cell))
         is_copy = known is None or loose_key(written) == loose_key(known)
         self._marks(correction, cells, written if is_copy else correction.text)
 
@@ -307,9 +307,10 @@ class _File:
 
     def _marks(self, correction: Correction, cells: dict[str, Any], counted_in: str) -> None:
         """Read the evidence. Offsets count in the text as the file has it."""
-        text, found = correction.text, []
-        for column, cell in cells.items() if self.is_workbook else ():
-            role, _, name = column.partition(":")
+        text = correction.text
+        found: list[Mark] = []
+        for heading, cell in cells.items() if self.is_workbook else ():
+            role, _, name = heading.partition(":")
             if role.strip() == fields.YOUR_EVIDENCE:
                 found += self._typed_marks(name.strip(), as_text(cell), text)
         column = next((name for name in self._mark_columns if name in cells), None)

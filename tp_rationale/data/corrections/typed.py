@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator
 from itertools import product
-from typing import Any
+from typing import Any, Literal
 
 from tp_rationale.data import tags
 from tp_rationale.data.cells import as_text, is_compound
@@ -17,7 +17,7 @@ _SEPARATORS = (r"[\r\n]", r"\|", ";", r",|…|\.{3}")
 _QUOTES = "\"'“”„‘’«» "
 _PLAIN = str.maketrans("“”„‘’–—", '"""\'\'--')
 """What a word processor makes of punctuation, undone. Offsets stay as they are."""
-_FORMS = (None, "NFC", "NFD")
+_FORMS: tuple[Literal["NFC", "NFD"] | None, ...] = (None, "NFC", "NFD")
 _SHRUG = re.compile(r"[?.\-–—]+|#?n/a")
 
 
