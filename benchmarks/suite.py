@@ -72,11 +72,14 @@ class Suite:
     def step(self) -> Figures:
         """Texts a second in the game, beside PyTorch."""
         ours, theirs = self._our_step, call("torch_step", "game_speed", self._material)
+        speeds = [side["texts_a_second"] for side in (theirs, ours)]
+        row = ["Texts a second", *(f"{each:,.0f}" for each in speeds), f"{speeds[1] / speeds[0]:.2f}"]
         return {
             "ours": ours,
             "pytorch": theirs,
-            "ratio": ours["texts_a_second"] / theirs["texts_a_second"],
+            "ratio": speeds[1] / speeds[0],
             "gflops": theirs["gflop_a_step"] / ours["step_seconds"],
+            "table": [["", "PyTorch", "ours", "times as fast"], row],
         }
 
     def explaining(self) -> Figures:
