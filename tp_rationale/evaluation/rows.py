@@ -84,4 +84,6 @@ def rows_to_score(
             else "folder no longer has its test rows"
         )
         raise RationaleError(f"This model's {why}. Give a labelled file to score.")
-    return ScoredRows(test, stored_rows(model, "annotated"), f"test split of {trained['origin']}", [])
+    file = model.metadata["config"].get("test_file")
+    origin = Path(file).name if file else f"test split of {trained['origin']}"
+    return ScoredRows(test, stored_rows(model, "annotated"), origin, [])
