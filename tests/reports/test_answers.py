@@ -43,7 +43,7 @@ def test_a_phrase_counts_wherever_it_is_marked_and_must_set_its_class_apart():
         "flight",
         "flight",
     ]
-    late = ["flight"] * 4 + ["two  hours late", "Two hours late!", "baggage"]
+    late = ["flight"] * 4 + ["two  hours late", "Two hours late!", "baggage, ca n ' t", "do n ' t"]
     explanations = [
         explained(f"{span} with a bag", span, label=label)
         for label, spans in (("lost", lost), ("late", late))

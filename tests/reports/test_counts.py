@@ -9,6 +9,8 @@ from reports.evaluations import KINDS, evaluation
 
 from tp_rationale.reports import cases
 
+TABLET = {"width": 850, "height": 1100}
+"""The narrowest window in which most tables are still tables."""
 FOLLOW = """(most) => {
     const every = [...document.querySelectorAll("a.count")];
     const links = [...new Map(every.map((link) => [link.hash + link.text, link])).values()];
@@ -47,9 +49,10 @@ def test_counts_equal_their_lists_and_a_phone_shows_everything(open_page, kind):
     assert not re.search(r"[a-z%]\.[A-Z]|\b(nan|None)\b(?!,)", page.inner_text("main"))
 
     page.evaluate("document.querySelectorAll('details').forEach((each) => each.open = true)")
-    for viewport in PHONES:
+    for viewport in (TABLET, *PHONES):
         page.set_viewport_size(viewport)
         assert not clipped(page)
+        assert page.is_visible("#automation thead") == (viewport is TABLET and kind != "rating")
     assert page.locator("svg text").first.bounding_box()["height"] >= 13
 
 
@@ -63,6 +66,24 @@ def test_a_report_without_examples_has_the_same_counts_and_no_links(kind):
     assert counts(private) == counts(whole) != []
     assert '<a class="count"' not in private
     assert not re.search(r"cue\d|filler\d", private)
+
+
+def test_a_report_without_examples_fits_a_phone_and_has_no_dead_link(open_page):
+    page = open_page(evaluation("classes").report(examples=False), viewport=PHONES[-1])
+    assert not clipped(page) and not page.locator("input, select").count()
+    for link in page.locator("a").all():
+        assert page.is_visible(link.get_attribute("href"))
+
+
+def test_the_answers_with_the_most_faults_come_first(open_page):
+    found = evaluation("classes")
+    page = open_page(found.report())
+    names = page.locator("[aria-label='Faults of the rationales'] tbody th").all_text_contents()[1:]
+    by_answer = found["audit"]["per_class"]
+    worst = [
+        max(by_answer[name][key] for key in ("filler_pieces", "code_gap", "unfamiliar")) for name in names
+    ]
+    assert worst == sorted(worst, reverse=True) and worst[0] > worst[-1]
 
 
 def test_numbers_open_exactly_their_texts(open_page):
@@ -109,7 +130,8 @@ def test_a_tag_opens_the_texts_in_which_it_was_missed(open_page):
     page = open_page(found.report())
     missed = texts_where(found, lambda each, truth: truth["tag1"] == "yes" and "tag1" not in each.labels)
     assert opened(page, page.get_by_title("Missed: tag1")) == missed
-    assert page.locator("#cases > li", has_text="has the tag tag1").count() == len(missed)
+    assert page.locator("#cases > li", has_text=re.compile(r"Missed: [^:]*tag1")).count() == len(missed)
+    assert page.input_value("#marks") == "tag1" and not page.locator("#cases mark").count()
 
 
 def test_over_a_thousand_texts_are_all_there_and_a_page_that_is_full_says_so(open_page, monkeypatch):

@@ -1,6 +1,7 @@
 """The search and the filters, which the report and the page of explanations share."""
 
 import io
+from dataclasses import replace
 
 from reports.browser import PHONES, clipped, listed
 from reports.evaluations import evaluation
@@ -112,3 +113,27 @@ def test_tags_aspects_and_other_columns_are_found(open_page):
     assert listed(page) == [MEAL] * 2
     page.select_option("#show", "review")
     assert page.locator("#cases > li", has_text="needs review: tag 7").count() == len(listed(page)) == 1
+
+
+def test_one_targets_marks_can_be_read_alone_with_their_weights(open_page):
+    text = "😀\x1b\r\n" + MEAL
+
+    def part(piece, **fields):
+        found = explained(text, piece, **fields)
+        return replace(found, spans=(replace(found.spans[0], weight=1.5),))
+
+    targets = {
+        "food": part("soup was cold"),
+        "stars": part("cold, but", label=None, regression=True, value=3.5),
+    }
+    page = open_page(page_of(explained(text, label=None, targets=targets)))
+    shown = listed(page)
+    assert page.locator("#cases sup").all_text_contents() == ["food", "food, stars", "stars"]
+    page.select_option("#marks", "stars")
+    page.reload()
+    assert page.locator("#cases :is(mark, sup)").all_text_contents() == ["cold, but", "+1.500"]
+    page.check("#marked")
+    page.fill("#search", "soup")
+    assert listed(page) == []
+    page.select_option("#marks", "food")
+    assert listed(page) == shown == ["😀\\x1b\n" + MEAL]

@@ -47,9 +47,13 @@ def doubts(
     for tally in tallies:
         own = [each for each in tally.grounds.objections if each.verdict == verdict]
         for each in own[:1] if tally.name else own:
-            texts = _with_fault(tally, each.topic, each.answer, lists) if each.topic in _FAULTS else None
+            texts = (
+                _with_fault(tally, each.topic, each.answer, lists.about(tally.name))
+                if each.topic in _FAULTS
+                else None
+            )
             if each.topic == "absence":
-                texts = lists.count(
+                texts = lists.about(tally.name).count(
                     tally.titled("Answered from absence"), tally.known & ~tally.marked, show="absence"
                 )
             found.append(Doubt(tally.name, each, tally.scores["audit"], texts))
@@ -81,8 +85,11 @@ def reader_table(tally: Tally, lists: Lists) -> tables.ScoreTable:
 
 
 def fault_table(tally: Tally, lists: Lists) -> tables.ScoreTable:
-    """Return the table of faults, with the texts behind each share."""
-    table = tables.fault_table(tally.scores)
+    """Return the table of faults, with the texts behind each share. The answers with the worst come first."""
+    table, by_answer = tables.fault_table(tally.scores), tally.scores["audit"].get("per_class", {})
+    table.rows[1:] = sorted(
+        table.rows[1:], key=lambda row: -max(by_answer[row[0]].get(key) or 0 for key in _FAULTS)
+    )
     keys = {heading: key for key, heading in tables.FAULTS.items() if key in _FAULTS and key != "code_gap"}
     for number, row in enumerate(table.rows if tally.grounds.rows else ()):
         answer = row[0] if number else None

@@ -19,19 +19,19 @@ class Case(NamedTuple):
 
     explanation: Explanation
     facets: Facets
-    corrections: list[str]
-    """The true labels that it missed, and the true ratings."""
+    corrections: dict[str, list[str]]
+    """By heading: the true labels that it missed, the tags that it got wrong, and the true ratings."""
 
 
 def cases_of(tallies: Sequence[Tally], explanations: Sequence[Explanation]) -> list[Case]:
     """Return a case for each test text. It is wrong if any of its answers is."""
-    cases = [Case(each, facets_of(each) | {"true": []}, []) for each in explanations]
+    cases = [Case(each, facets_of(each) | {"true": []}, {}) for each in explanations]
     for tally in tallies:
         for row, case in enumerate(cases):
             if tally.true_classes[row] >= 0:
                 case.facets["true"].append(tally.classes[tally.true_classes[row]])
             if correction := tally.correction(row):
-                case.corrections.append(correction)
+                case.corrections.setdefault(correction[0], []).append(correction[1])
     known, wrong, suspect = (_any(tallies, name) for name in ("known", "wrong", "suspect"))
     for name, rows in (("wrong", wrong), ("right", known & ~wrong), ("suspect", suspect)):
         for row in np.flatnonzero(rows).tolist():

@@ -14,7 +14,7 @@ from tp_rationale.reports.examples import Truth
 from tp_rationale.reports.facets import SHOWN
 from tp_rationale.reports.lists import Lists
 from tp_rationale.reports.pages import template
-from tp_rationale.reports.phrases import telling_phrases
+from tp_rationale.reports.phrases import phrase_counts
 from tp_rationale.reports.rivalry import right_alone, rivalry, target_table
 from tp_rationale.reports.tallies import SURE, ClassTally, RatingTally, Tally, tallies_of
 
@@ -44,7 +44,7 @@ def render_report(
     labelled = [each for each in tallies if isinstance(each, ClassTally)]
     tags = all(each.scorer.kind == "tag" for each in tallies)
     levels = automation.levels(thresholds, explanations, tallies, lists) if thresholds and labelled else []
-    parts = [_details(each, lists) for each in tallies]
+    parts = [_details(each, lists.about(each.name)) for each in tallies]
     faults = {each["name"]: each["faults"] for each in parts}
     return template("report.html").render(
         scores=scores,
@@ -68,15 +68,11 @@ def render_report(
         confusions=mistakes.confusion_table(labelled, lists),
         classes=mistakes.class_table(labelled, "Tag" if tags else "Class", lists),
         ratings=[
-            (each, mistakes.rating_table(each, lists)) for each in tallies if isinstance(each, RatingTally)
+            (each, mistakes.rating_table(each, lists.about(each.name)))
+            for each in tallies
+            if isinstance(each, RatingTally)
         ],
-        phrases={
-            answer: [
-                (typed, lists.count(f"Answered {answer}, with “{typed}” marked", rows, typed))
-                for typed, rows in found
-            ]
-            for answer, found in (telling_phrases(tallies) if examples else {}).items()
-        },
+        phrases=phrase_counts(tallies, lists) if examples else {},
         cases=[cases[row] for row in held],
         weighed=len(weighed),
         parts=parts,

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
@@ -48,8 +49,15 @@ class Lists:
                 for value in values:
                     self._having[menu, value].add(row)
         self._everything = set(range(len(facets)))
+        self._marks: dict[str, str] = {}
         self.listed: list[dict[str, Any]] = []
         """For the page's script: the lists that its menus cannot make."""
+
+    def about(self, target: str) -> "Lists":
+        """Return a maker of counts for the same page, whose lists show only the marks of one target."""
+        own = copy(self)
+        own._marks = {"marks": printable(target)} if target else {}
+        return own
 
     def count(
         self, title: str, rows: np.ndarray | Iterable[int], phrase: str = "", **menus: str | None
@@ -64,12 +72,12 @@ class Lists:
         found, title = set(rows), printable(title)
         if not found or not self._places:
             return Count(len(found), title, None)
-        chosen: Mapping[str, str] = {menu: value for menu, value in menus.items() if value}
+        chosen = {menu: value for menu, value in menus.items() if value}
         if not (self._whole and not phrase and found == self._filtered(chosen)):
             places = sorted(self._places[row] for row in found if row in self._places)
             self.listed.append({"title": title, "size": len(found), "places": places, "phrase": phrase})
             chosen = {"list": str(len(self.listed))}
-        return Count(len(found), title, f"#texts?{urlencode(chosen)}".rstrip("?"))
+        return Count(len(found), title, f"#texts?{urlencode(chosen | self._marks)}".rstrip("?"))
 
     def shown(self, title: str, value: str) -> Count:
         """Count the texts of one choice in the menu `show`."""

@@ -30,7 +30,7 @@ def confusion_table(tallies: Sequence[ClassTally], lists: Lists) -> ScoreTable:
         (tally.names[true], NO_ANSWER if given == NO_LABEL else tally.names[given], count)
         for tally in tallies
         if tally.scorer.kind != "tag"
-        for (true, given), count in _confusions(tally, tally.wrong, lists).items()
+        for (true, given), count in _confusions(tally, tally.wrong, lists.about(tally.name)).items()
     ]
     found.sort(key=lambda each: (-each[2].size, each[:2]))
     rows = [[true, given, count.bare()] for true, given, count in found]
@@ -62,15 +62,16 @@ def class_table(tallies: Sequence[ClassTally], noun: str, lists: Lists) -> Score
     """Return each class or tag that is true or given at least once, the least often found first."""
     found = []
     for tally in tallies:
+        own = lists.about(tally.name)
         for place, name in enumerate(tally.classes):
             true, given = tally.true_classes == place, tally.known & (tally.given_classes == place)
             texts = int(true.sum())
             row = [
                 name,
-                lists.count(f"Texts of {name}", true, true=name).bare(),
-                lists.count(f"Found: {name}", true & given, true=name, answer=name).share(texts),
-                lists.count(f"Missed: {name}", true & ~given, true=name, show="wrong").bare(),
-                lists.count(f"Wrongly given: {name}", given & ~true, answer=name, show="wrong").bare(),
+                own.count(f"Texts of {name}", true, true=name).bare(),
+                own.count(f"Found: {name}", true & given, true=name, answer=name).share(texts),
+                own.count(f"Missed: {name}", true & ~given, true=name, show="wrong").bare(),
+                own.count(f"Wrongly given: {name}", given & ~true, answer=name, show="wrong").bare(),
             ]
             if (true | given).any():
                 found.append(((true & given).sum() / texts if texts else 2.0, -texts, row))

@@ -8,10 +8,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from tp_rationale.digits import significant
-from tp_rationale.inference import notebook, wording
-from tp_rationale.messages import UNSAFE, counted, listed, printable
+from tp_rationale.inference import wording
+from tp_rationale.messages import UNSAFE, counted, listed
 from tp_rationale.reports.columns import finite
 from tp_rationale.reports.facets import SHOWN, facets_of
+from tp_rationale.reports.marks import marked_text, own_marks, shown
 
 
 def template(name: str) -> Template:
@@ -34,7 +35,9 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         lstrip_blocks=True,
     )
-    environment.filters.update(embedded=embedded, counted=counted, listed=listed, percent="{:.1%}".format)
+    environment.filters.update(
+        breakable=_breakable, embedded=embedded, counted=counted, listed=listed, percent="{:.1%}".format
+    )
     environment.globals.update(
         facets_of=facets_of,
         shown_names=SHOWN,
@@ -42,12 +45,16 @@ def _environment() -> Environment:
         answers=wording.answers,
         notes=wording.notes,
         runners_up=wording.runners_up,
-        marked_text=lambda explanation: Markup(notebook.marked_text(explanation)),
+        marked_text=marked_text,
+        own_marks=own_marks,
     )
     return environment
 
 
 def _harmless(value: Any) -> Any:
-    if isinstance(value, str) and not isinstance(value, Markup):
-        return printable(value.replace("\r\n", "\n"), keep="\t\n")
-    return value
+    return shown(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _breakable(name: str) -> Markup:
+    """Let a name such as `card_not_working` wrap between its words."""
+    return name if isinstance(name, Markup) else Markup("_<wbr>").join(shown(name).split("_"))

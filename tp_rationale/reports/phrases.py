@@ -12,6 +12,7 @@ import numpy as np
 
 from tp_rationale.evaluation.audit.reading import TYPED, SpanReader, language_of
 from tp_rationale.reports.facets import class_name
+from tp_rationale.reports.lists import Count, Lists
 from tp_rationale.reports.tallies import Tally
 from tp_rationale.text.characters import fold
 
@@ -31,6 +32,22 @@ class Phrase(NamedTuple):
 
     typed: str
     rows: set[int]
+
+
+def phrase_counts(tallies: Sequence[Tally], lists: Lists) -> dict[str, list[tuple[str, Count]]]:
+    """Return each answer's telling phrases, with the texts that count for them."""
+    makers = {
+        class_name(each.name, str(group)): lists.about(each.name)
+        for each in tallies
+        for group in set(each.groups[each.marked])
+    }
+    return {
+        answer: [
+            (typed, makers[answer].count(f"Answered {answer}, with “{typed}” marked", rows, typed))
+            for typed, rows in found
+        ]
+        for answer, found in telling_phrases(tallies).items()
+    }
 
 
 def telling_phrases(tallies: Sequence[Tally]) -> dict[str, list[Phrase]]:
@@ -64,7 +81,7 @@ def _phrases(span: str, reader: SpanReader) -> Iterator[tuple[Words, str]]:
             typed = span[tokens[first].start() : tokens[last].end()]
             if len(typed) > LONGEST or (small[last] and not tokens[last]["word"]):
                 break
-            if not small[last]:
+            if not small[last] and not (len(typed) == 1 and typed.isascii()):  # as the n of `do n ' t`
                 yield tuple(words[first : last + 1]), " ".join(typed.lower().split())
 
 

@@ -54,7 +54,7 @@ def target_table(tallies: Sequence[Tally], noun: str, lists: Lists) -> tables.Sc
                 tables.figure(found.key, found.ours),
                 tables.figure(found.key, found.theirs),
                 found.outcome or tables.MISSING,
-                lists.count(tally.titled("Mistakes"), tally.wrong).bare(),
+                lists.about(tally.name).count(tally.titled("Mistakes"), tally.wrong).bare(),
                 tally.scores["audit"]["verdict"],
             ]
         )

@@ -66,8 +66,8 @@ class Tally:
         """Say which target a list is about, if there are several."""
         return f"{self.name}: {title}" if self.name else title
 
-    def correction(self, row: int) -> str | None:
-        """Return the truth about a text, unless its answer says the same."""
+    def correction(self, row: int) -> tuple[str, str] | None:
+        """Return the truth about a text under its heading, unless the answer says the same."""
         raise NotImplementedError
 
     def _judge(self) -> None:
@@ -87,13 +87,13 @@ class ClassTally(Tally):
         self.wrong, self.gravity = self.known & (self.answers != self.truths), self.outputs.max(axis=1)
         self.suspect = self.wrong & self.marked & (self.gravity >= SURE)
 
-    def correction(self, row: int) -> str | None:
+    def correction(self, row: int) -> tuple[str, str] | None:
         if not self.wrong[row]:
             return None
         label = self.scorer.labels[self.truths[row]]
         if self.name and self.scorer.kind == "tag":
-            return f"has the tag {self.name}" if label == YES else f"lacks the tag {self.name}"
-        return f"{self.name} = " * bool(self.name) + label
+            return "Missed" if label == YES else "Wrongly given", self.name
+        return ("True", f"{self.name} = {label}") if self.name else ("True class", label)
 
 
 class RatingTally(Tally):
@@ -119,8 +119,11 @@ class RatingTally(Tally):
         self.classes = [class_name(self.name, name) for name in names]
         self.true_classes = np.where(self.known, np.searchsorted(starts, self.truths, "right") - 1, -1)
 
-    def correction(self, row: int) -> str | None:
-        return f"{self.name} = " * bool(self.name) + f"{self.truths[row]:g}" if self.known[row] else None
+    def correction(self, row: int) -> tuple[str, str] | None:
+        if not self.known[row]:
+            return None
+        rating = f"{self.truths[row]:g}"
+        return ("True", f"{self.name} = {rating}") if self.name else ("True rating", rating)
 
 
 def tallies_of(

@@ -6,30 +6,45 @@
   const PAGE = 20, MENUS = ["show", "true", "answer"];
   const form = byId("filters"), list = byId("cases");
   const lists = byId("lists") ? Page.data("lists") : [];
-  const cases = [...list.children].map((item, place) => ({ item, place, facets: JSON.parse(item.dataset.facets), read: {} }));
+  const cases = [...list.children].map((item, place) => {
+    const marks = new Map(Object.entries(JSON.parse(item.dataset.marks ?? "{}")));
+    return { item, place, marks, facets: { ...JSON.parse(item.dataset.facets), marks: [...marks.keys()] }, read: {} };
+  });
   const searched = (item) => [...item.querySelectorAll(".text, .other")];
   let found = [], view = {}, typing = false;
 
   /** Offer only what some text has. */
-  for (const menu of MENUS) {
+  for (const menu of [...MENUS, "marks"]) {
     const select = byId(menu), values = new Set(cases.flatMap((each) => each.facets[menu] ?? []));
     if (select.length > 1) [...select.options].filter((each) => each.value && !values.has(each.value)).forEach((each) => each.remove());
     else select.append(...[...values].sort(new Intl.Collator("en", { numeric: true }).compare).map((value) => element("option", { value }, value)));
     select.parentNode.hidden = select.length === 1;
   }
 
+  /** Return a copy of a text's item, with the marks of the chosen target alone if there is one. */
+  function copied({ item, marks }) {
+    const copy = item.cloneNode(true), text = copy.querySelector(".text");
+    if (view.target) {
+      const plain = Search.nodesOf(text).map((node) => node.data).join("");
+      text.replaceChildren(...Page.marked(plain, marks.get(view.target) ?? []));
+    }
+    return copy;
+  }
+
   function matches(each) {
     if (view.places && !view.places.has(each.place)) return false;
     if (!view.menus.every(([menu, value]) => each.facets[menu]?.includes(value))) return false;
     return view.terms.every((term) => {
-      each.read[view.marked] ??= searched(each.item).map((part) => Search.read(Search.nodesOf(part), view.marked)).join("\0");
-      return each.read[view.marked].search(term) >= 0;
+      const scope = view.marked ? `marks ${view.target}` : "all";
+      each.read[scope] ??= searched(view.marked && view.target ? copied(each) : each.item)
+        .map((part) => Search.read(Search.nodesOf(part), view.marked)).join("\0");
+      return each.read[scope].search(term) >= 0;
     });
   }
 
   /** Add texts to the list, and return the first of them. */
   function extend(count) {
-    const added = found.slice(list.children.length, list.children.length + count).map(({ item }) => item.cloneNode(true));
+    const added = found.slice(list.children.length, list.children.length + count).map(copied);
     for (const item of added) {
       if (view.terms.length) for (const part of searched(item)) Search.highlight(part, view.terms, view.marked);
       else if (view.listed?.phrase) Search.highlight(item.querySelector(".text"), [Search.whole(view.listed.phrase)], true);
@@ -58,6 +73,7 @@
       menus: MENUS.map((menu) => [menu, byId(menu).value]).filter(([, value]) => value),
       terms: Search.terms(byId("search").value),
       marked: byId("marked").checked,
+      target: byId("marks").value,
     };
     found = cases.filter(matches);
     list.replaceChildren();
@@ -68,12 +84,13 @@
 
   /** Say in words which texts are listed. */
   function summary() {
-    const { listed, menus, terms, marked } = view;
+    const { listed, menus, terms, marked, target } = view;
     const parts = [
       listed?.title,
       ...menus.map(([menu, value]) => (
         menu === "show" ? byId(menu).selectedOptions[0].text : `${byId(menu).parentNode.firstChild.data.trim()}: ${value}`)),
       terms.length && `${marked ? "Marked" : "With"}: ${byId("search").value.trim()}`,
+      target && `Marks of: ${target}`,
       listed?.size > listed?.places.length && `This page holds ${listed.places.length.toLocaleString("en")} of the ${counted(listed.size, "text")} counted`,
     ];
     return parts.filter(Boolean).flatMap((part) => [" · ", element("bdi", {}, part)]);
