@@ -9,18 +9,23 @@ from tp_rationale.training import classifier
 
 
 @pytest.mark.parametrize(
-    ("merits", "kept"),
+    ("members", "merits", "kept"),
     [
-        ([[0.6, 0.8, 0.8, 0.8]], 1),
-        ([[0.6, 0.7, 0.8, 0.79]], 1),
-        ([[0.6, 0.7, 0.8, 0.8], [0.7, 0.802, 0.8, 0.8]], 2),
-        ([[0.6, 0.7, 0.8, 0.8], [0.7, 0.7, 0.7, 0.79]], 1),
-        ([[0.1, 0.2, 0.3, 0.4], [0.4, 0.4, 0.5, 0.5], [0.5, 0.6, 0.7, 0.8]], 3),
+        pytest.param("bilstm", [[0.6, 0.8, 0.8, 0.8]], 1, id="level early"),
+        pytest.param("bilstm", [[0.6, 0.7, 0.8, 0.79]], 1, id="past its best"),
+        pytest.param("bilstm", [[0.6, 0.79, 0.8, 0.8], [0.7, 0.802, 0.8, 0.8]], 2, id="a small gain"),
+        pytest.param("bilstm,ngrams", [[0.6, 0.79, 0.8, 0.8]], 1, id="too small beside other members"),
+        pytest.param("bilstm,ngrams", [[0.6, 0.7, 0.8, 0.8], [0.7, 0.7, 0.7, 0.79]], 1, id="a worse round"),
+        pytest.param(
+            "bilstm",
+            [[0.1, 0.2, 0.3, 0.4], [0.4, 0.4, 0.5, 0.5], [0.5, 0.6, 0.7, 0.8]],
+            3,
+            id="the last that is allowed",
+        ),
     ],
-    ids=["level early", "past its best", "a small gain", "a worse round", "the last that is allowed"],
 )
-def test_rounds_go_on_while_dev_improves_and_the_best_is_kept(monkeypatch, merits, kept):
-    team, played = make_team(classifier_rounds=3, classifier_rate=0.4), []
+def test_rounds_go_on_while_dev_improves_and_the_best_is_kept(monkeypatch, members, merits, kept):
+    team, played = make_team(classifier_rounds=3, classifier_rate=0.4, members=members), []
 
     def play(phase):
         played.append(phase)

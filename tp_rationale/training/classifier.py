@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from tp_rationale.arrays import Arrays
+from tp_rationale.players.members.committee import NETWORK
 from tp_rationale.players.weights import get_weights, set_weights
 from tp_rationale.players.words import Words
 from tp_rationale.targets import Targets
@@ -16,8 +17,9 @@ from tp_rationale.training.loop import Run, play
 from tp_rationale.training.material import Material
 from tp_rationale.training.phases import Classifying
 
-_IMPROVEMENT = 0.004
-"""The gain in merit on dev, about 0.4 points of accuracy, for which another round is taken."""
+_IMPROVEMENT, _BESIDE_OTHERS = 0.004, 0.015
+"""The gain in merit on dev, about 0.4 points of accuracy, for which another round is taken. Where other members will
+make up part of what the network lacks, it must gain more."""
 _TEACHER_STRENGTH = 20.0
 
 
@@ -62,6 +64,7 @@ def _take_rounds(run: Run, material: Material, held: Texts) -> list[Row]:
     """Train for another round, at half the rate, for as long as dev still improves. Keep the best weights."""
     config, classifier = run.config, run.team.classifier
     history: list[Row] = []
+    needed = _IMPROVEMENT if config.members == (NETWORK,) else _BESIDE_OTHERS
     for number in range(config.classifier_rounds):
         before, rate = get_weights(classifier=classifier), config.classifier_rate / 2**number
         name = f"classifier-{number + 1}" if number else "classifier"
@@ -71,7 +74,7 @@ def _take_rounds(run: Run, material: Material, held: Texts) -> list[Row]:
         history += checks
         if number and max(merits) < earlier:
             set_weights(before, classifier=classifier)
-        if merits[-1] < max(earlier + _IMPROVEMENT, *merits):
+        if merits[-1] < max(earlier + needed, *merits):
             break
     return history
 

@@ -33,7 +33,8 @@ def marked_words(texts: Texts) -> float:
     """Return how many words people mark for one answer on average, or 0 if too few are marked to tell."""
     if texts.marks is None or texts.marked.sum() < _ENOUGH:
         return 0.0
-    return clipped_mean(np.array([mask.sum() for mask in texts.marks[texts.marked]]))
+    masks = texts.marks[texts.marked]
+    return float(np.concatenate(masks).mean()) * clipped_mean(np.array(list(map(len, masks))))
 
 
 def describe_marks(texts: Texts, examples: Sequence[Example]) -> str:
