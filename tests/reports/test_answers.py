@@ -73,6 +73,7 @@ def test_a_label_is_doubted_only_when_every_reading_disagrees_with_it():
         [0, 1, 2, 3],
         [0, 1],
     )
+    assert np.flatnonzero(tally_of(seen, unfamiliar=True)[1].suspect).tolist() == [1]
 
 
 def test_a_rating_is_doubted_only_when_every_reading_is_far_from_it():

@@ -55,6 +55,7 @@ class Tally:
         if self.known.any():
             self.groups[self.known] = self.scorer.groups(self.answers[self.known])
         self._judge()
+        self.suspect &= np.array([each.status == "ok" and not each.unfamiliar for each in self.parts], bool)
         for key in self.grounds.rows.keys() & {"linear_agrees", "label_unlikely"}:
             self.suspect &= self.mask(self.grounds.rows[key])
 
@@ -106,7 +107,6 @@ class RatingTally(Tally):
         self.gravity = np.abs(self.errors) / scale
         self.mean_error = np.abs(self.errors).sum() / max(self.known.sum(), 1)
         self.wrong, self.suspect = self.gravity > FAR_OFF, self.gravity > VERY_FAR_OFF
-        self.suspect &= np.array([each.value is not None for each in self.parts], bool)
         if len(values) <= MOST_RATINGS:
             starts, names = values, [f"{value:g}" for value in values]
         else:
