@@ -18,7 +18,7 @@ from tp_rationale.inference.selection import apply_rule
 from tp_rationale.players.team import Team
 from tp_rationale.settings.presets import load_config
 from tp_rationale.text.word_pieces import pack_strings
-from tp_rationale.training import trainer
+from tp_rationale.training import teaching, trainer
 from tp_rationale.training.checkpoints import Checkpoints
 from tp_rationale.training.events import Listener
 from tp_rationale.training.evidence.source import Evidence
@@ -68,7 +68,7 @@ def one_cue_at_first(monkeypatch):
         chosen = np.isin(cases.corpus.types, [b"good", b"bad", b"beer"])[cases.corpus.ids]
         return Evidence(np.float32(0.02 + 0.96 * chosen))
 
-    monkeypatch.setattr(trainer, "from_gradient", evidence)
+    monkeypatch.setattr(teaching, "from_gradient", evidence)
 
 
 def read_afresh(**settings):
