@@ -58,7 +58,7 @@ def to_accuracy(wanted: float, out: str, settings: dict[str, Any]) -> Figures:
 
 
 def time_steps(phase: "Phase", batches: list[np.ndarray]) -> float:
-    """Return the seconds that a phase's step takes on these rows, batching included and tracing not."""
+    """Return the processor seconds that a phase's step takes on these rows, batching included and tracing not."""
     from tp_rationale.game.batch import Dials
 
     run, dials = phase.run, Dials(*np.zeros(len(Dials._fields), np.float32))
@@ -68,10 +68,10 @@ def time_steps(phase: "Phase", batches: list[np.ndarray]) -> float:
 
     step = run.replicas.compile(phase.step, make(batches[0]))
     step(make(batches[0]), dials, np.zeros(2, np.int32))
-    started = time.perf_counter()
+    started = time.process_time()
     for number, rows in enumerate(batches):
         step(make(rows), dials, np.array([0, 1000 * number], np.int32))
-    return time.perf_counter() - started
+    return time.process_time() - started
 
 
 def game_at_budget(run: "Run", train: "Texts") -> "Phase":
@@ -155,9 +155,9 @@ def game_speed(steps: int, material: str) -> Figures:
 
     square, times = tf.ones([2048, 2048]), []
     for _ in range(5):
-        started = time.perf_counter()
+        started = time.process_time()
         tf.matmul(square, square).numpy()
-        times.append(time.perf_counter() - started)
+        times.append(time.process_time() - started)
     return {
         "texts_a_second": sum(map(len, batches)) / seconds,
         "step_seconds": seconds / steps,

@@ -73,7 +73,11 @@ class Suite:
         """Texts a second in the game, beside PyTorch."""
         ours, theirs = self._our_step, call("torch_step", "game_speed", self._material)
         speeds = [side["texts_a_second"] for side in (theirs, ours)]
-        row = ["Texts a second", *(f"{each:,.0f}" for each in speeds), f"{speeds[1] / speeds[0]:.2f}"]
+        row = [
+            "Texts a processor second",
+            *(f"{each:,.0f}" for each in speeds),
+            f"{speeds[1] / speeds[0]:.2f}",
+        ]
         return {
             "ours": ours,
             "pytorch": theirs,

@@ -59,10 +59,10 @@ def game_speed(material: str) -> Figures:
     batches = np.split(stored["batch_rows"], stored["batch_sizes"].cumsum()[:-1])
     step(batches[0])
     read.clear()
-    started = time.perf_counter()
+    started = time.process_time()
     for rows in batches:
         step(rows)
-    seconds = time.perf_counter() - started
+    seconds = time.process_time() - started
     products = sum(
         8
         * units
