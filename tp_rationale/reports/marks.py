@@ -15,7 +15,7 @@ def marked_text(explanation: Prediction) -> Markup:
     """Return the text with every mark. Where targets share words, their weights would bury it, and are left out."""
     spans = sorted((span.start, span.end) for each in explanation.targets.values() for span in each.evidence)
     if any(start < end for (_, end), (start, _) in pairwise(spans)):
-        targets = {
+        targets: dict[str, Prediction] = {
             name: replace(each, spans=tuple(replace(span, weight=None) for span in each.spans))
             for name, each in explanation.targets.items()
         }
