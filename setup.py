@@ -52,7 +52,7 @@ setup(
         "clevercsv>=0.8.2",
         "click>=8.2",
         "filelock>=3.15",
-        "huggingface_hub>=1.0",
+        "huggingface_hub>=1.1",
         "Jinja2>=3.1",
         "keras>=3.16,<4",
         "MarkupSafe>=2.1",

@@ -4,6 +4,7 @@ import functools
 import json
 import logging
 import queue
+import sys
 import threading
 from dataclasses import dataclass
 from pathlib import Path
@@ -142,11 +143,11 @@ def _fetch(name: str, files: list[str], revision: str | None = None) -> Path:
             return Path(str(cached[0])).parent
         missing = sorted({*_DESCRIPTION, _WEIGHTS} - set(_list_files(name)))
         if not missing:
-            return Path(
-                huggingface_hub.snapshot_download(
-                    name, revision=revision, allow_patterns=files, tqdm_class=_bar()
-                )
-            )
+            fetched = [
+                huggingface_hub.hf_hub_download(name, file, revision=revision, tqdm_class=_bar(name))
+                for file in files
+            ]
+            return Path(fetched[0]).parent
     except Exception as error:  # the hub's client has no one base class for its failures
         raise HubUnreachableError(
             f"Cannot get {name} from the Hugging Face hub: {_cause(error)}, or give a folder that holds the model."
@@ -157,13 +158,23 @@ def _fetch(name: str, files: list[str], revision: str | None = None) -> Path:
     )
 
 
-def _bar() -> type:
+def _bar(name: str) -> type:
     """Return a progress bar that shows only in a terminal, and leaves nothing behind."""
     from huggingface_hub.utils import tqdm
 
+    # While a training's own bar has standard error, each update becomes a line above it.
+    pause = 0.5 if sys.stderr is sys.__stderr__ else 15
+    quiet = {
+        "desc": f"Fetching {name}",
+        "disable": None,
+        "leave": False,
+        "delay": pause,
+        "mininterval": pause,
+    }
+
     class Bar(tqdm):
         def __init__(self, *args: Any, **settings: Any) -> None:
-            super().__init__(*args, **settings | {"disable": None, "leave": False})
+            super().__init__(*args, **settings | quiet)
 
     return Bar
 
