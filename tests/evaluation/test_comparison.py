@@ -7,6 +7,7 @@ from sklearn.metrics import f1_score
 
 from tp_rationale.evaluation.comparison import Contender, compare_answers
 from tp_rationale.examples import Example
+from tp_rationale.inference.results import Span
 from tp_rationale.targets import Classes, Rating, Tag
 
 PRESENT = np.random.default_rng(0).random((200, 3)) < 0.3
@@ -48,12 +49,22 @@ def test_tags_are_ranked_by_micro_f1_on_those_that_both_models_have():
     ]
 
 
+def test_the_rationales_share_of_the_characters_leaves_out_answers_from_the_whole_text():
+    def side(end):
+        cited = dataclasses.replace(explained(label="a"), text="x" * 20, spans=(Span(2, end, ""),))
+        return Contender({"": Classes("", ["a", "b"])}, [cited, explained(label="b", basis="whole_text")])
+
+    found = compare_answers([Example("", "a"), Example("", "b")], side(7), side(12))
+    assert [found[name]["selected_characters"] for name in ("served", "candidate")] == [0.25, 0.5]
+
+
 def test_a_rating_that_got_worse_shows_beside_classes_that_got_better():
     targets = [Classes("food", ["bad", "good"]), Rating("stars")]
     rows = [Example("", answers={"food": "good" if row % 2 else None, "stars": 3.0}) for row in range(100)]
     served = contender(targets, [["bad", 3.0]] * 100)
     found = compare_answers(rows, served, contender(targets, [["good", 3.5], ["good", 4.0]] * 50))
     assert (found["measure"], found["gain"], found["candidate"]["mse"]) == ("accuracy", 1, 0.625)
+    assert (found["now_right"], found["now_wrong"]) == (50, 0)
     assert [(each["examples"], each["worse"]) for each in found["targets"].values()] == [
         (50, False),
         (100, True),

@@ -106,7 +106,11 @@ def test_a_worse_candidate_is_kept_back_unless_forced(exports, base, tmp_path):
 
     found = json.loads(result.stdout)
     changes = [pair for pair in zip(old, new, strict=True) if pair[0] != pair[1]]
-    assert found["changed_labels"] == len(changes)
+    assert (found["changed_labels"], found["now_wrong"], found["now_right"]) == (
+        len(changes),
+        len(changes),
+        0,
+    )
     assert (found["served"]["accuracy"], found["gain"]) == pytest.approx((1, -len(changes) / 200))
     commonest = found["commonest_changes"][0]
     assert commonest["rows"] == changes.count((commonest["from"], commonest["to"]))

@@ -89,7 +89,8 @@ def _as_text(result: dict[str, Any]) -> str:
             key = main_key(each["served"])
             scores = " -> ".join(figure(key, each[side][key]) for side in ("served", "candidate"))
             lines.append(f"  {name}: {key} {scores}{', worse beyond chance' * each['worse']}")
-    lines.append(f"Changed labels: {result['changed_labels']:,}")
+    turns = f" ({result['now_right']:,} now right, {result['now_wrong']:,} now wrong)"
+    lines.append(f"Changed labels: {result['changed_labels']:,}{turns * bool(result['changed_labels'])}")
     lines += [
         f"  {change['rows']:>6,}  {change.get('target', '')}{': ' * ('target' in change)}"
         f"{change['from']} -> {change['to']}"

@@ -1,7 +1,7 @@
 """Two models' answers to the same rows, side by side."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +52,7 @@ def compare_answers(rows: Sequence[Example], served: Contender, candidate: Conte
         **gain(np.arange(len(rows))),
         "gain_interval": bootstrap(gain, len(rows))["gain"],
         **_changes(sides, shared),
+        **_turns(answered.values()),
     }
     if any(shared):
         result["targets"] = {name: _of_target(pair, len(answered)) for name, pair in answered.items()}
@@ -89,11 +90,24 @@ def _of_target(pair: Sequence[TargetAnswers], among: int) -> Scores:
 
 
 def _sizes(explanations: Sequence[Explanation]) -> Scores:
-    pieces = [len(each.spans) for each in explanations if each.basis == "spans"]
+    """A longer rationale can buy accuracy. Two models may count words differently, but not characters."""
+    cited = [each for each in explanations if each.basis == "spans"]
+    selected = sum(span.end - span.start for each in cited for span in each.spans)
     return {
-        "mean_pieces": ratio(sum(pieces), len(pieces)),
-        "whole_text_fraction": 1 - ratio(len(pieces), len(explanations)),
+        "mean_pieces": ratio(sum(len(each.spans) for each in cited), len(cited)),
+        "selected_characters": ratio(selected, sum(len(each.text) for each in cited)),
+        "whole_text_fraction": 1 - ratio(len(cited), len(explanations)),
     }
+
+
+def _turns(pairs: Iterable[Sequence[TargetAnswers]]) -> Scores:
+    """Count the labels that only the candidate has right, and those that only the served model has."""
+    turns = Counter[float]()
+    for pair in pairs:
+        if pair[0].scorer.labels:
+            old, new = (each.scorer.merits(each.truths, each.answers) for each in pair)
+            turns.update((new - old).tolist())
+    return {"now_right": turns[1], "now_wrong": turns[-1]}
 
 
 def _changes(sides: Sequence[Contender], shared: Sequence[str]) -> Scores:
