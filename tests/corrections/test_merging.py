@@ -136,6 +136,23 @@ def test_files_that_disagree_are_reported_and_neither_wins(train, first):
         assert "'returns' in bo.jsonl, line 2" in new.said
 
 
+def test_a_folder_gives_all_its_files_but_no_clutter(train, first):
+    Path("returned/bo").mkdir(parents=True)
+    with pytest.raises(RationaleError, match="The folder returned is empty"):
+        train(tickets(), corrections="returned")
+    rows = first.data.train[:2]
+    for name, row in zip(("returned/c.jsonl", "returned/bo/c.jsonl"), rows, strict=True):
+        saved(name, {"text": row.text, "label": other(row)})
+    for name in (".DS_Store", "~$queue.xlsx", "Thumbs.db"):
+        Path("returned", name).write_bytes(bytes(8))
+    new = train(tickets(), corrections="returned/")
+    assert [new.rows[row.text].label for row in rows] == list(map(other, rows))
+    assert "returned/bo/c.jsonl: 1 correction." in new.said
+    saved("returned/review.html")
+    with pytest.raises(UsageError, match=r"review\.html is a page"):
+        train(tickets(), corrections="returned")
+
+
 def test_marks_turn_learning_on_unless_it_is_off_and_words_join_ignore(train, first):
     text = first.texts["train"][0]
     lines = [{"text": text, "rationale": ["parcel", "late"]}, {"text": text, "ignore": ["Ann", "regards"]}]

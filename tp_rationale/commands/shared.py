@@ -71,7 +71,7 @@ corrections_option = click.option(
     metavar="FILE",
     multiple=True,
     callback=_if_any,
-    help="Merge a file that was saved from `review`. Repeat it for more.",
+    help="Merge a file that was saved from `review`, or a folder of them. Repeat it for more.",
 )
 set_option = click.option(
     "--set", "assignments", metavar="KEY=VALUE", multiple=True, help="Change a setting: see docs/settings.md."

@@ -12,6 +12,7 @@ from tp_rationale.data.cells import is_compound
 from tp_rationale.data.corrections import merging
 from tp_rationale.data.corrections.correction import Correction
 from tp_rationale.data.corrections.finding import Finder
+from tp_rationale.data.corrections.folder import opened
 from tp_rationale.data.corrections.keeping import keep_splits
 from tp_rationale.data.corrections.reading import Reader
 from tp_rationale.data.formats.memory import is_frame
@@ -52,7 +53,7 @@ def with_corrections(
             dataset = _keep_test_split(dataset, questions, earlier[0], chosen, notify)
         finder = Finder(dataset)
         reader = Reader(dataset, questions, config, finder)
-        corrections = [correction for source in sources for correction in reader.read(source, notify)]
+        corrections = [each for source in opened(sources) for each in reader.read(source, notify)]
         if not corrections:
             raise RationaleError(
                 "There is nothing to correct: no row has a label, marks or words to ignore that can be used. "
@@ -115,7 +116,7 @@ def _learning_marks(config: Config, marked: int, notify: Notify) -> Config:
         )
         return config
     notify(
-        f"Learning from marks, as the corrections have them in {counted(marked, 'row')}. "
+        "The corrections have marks, which turns learn_rationales on. "
         "To learn from labels alone, use --set learn_rationales=false."
     )
     return config.model_copy(update={"learn_rationales": True})

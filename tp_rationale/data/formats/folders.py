@@ -18,7 +18,7 @@ _TABLES = (".csv", ".tsv", ".jsonl", ".xlsx", ".parquet", ".arrow")
 
 def read_folder(folder: Path, encoding: str | None, reading: Reading) -> Table:
     """Read each file as one text, labelled with its top subfolder."""
-    files = list(_files(folder))
+    files = list(files_in(folder))
     tables = [path for path in files if set(path.suffixes) & set(_TABLES)]
     if tables and len(tables) >= len(files) / 4:
         raise RationaleError(
@@ -49,7 +49,9 @@ def shards_in(folder: Path) -> list[Path]:
     return shards if len({path.name.partition("-")[0] for path in shards}) == 1 else []
 
 
-def _files(folder: Path) -> Iterator[Path]:
+def files_in(folder: Path) -> Iterator[Path]:
+    """Yield the user's own files at any depth, in a fixed order."""
+
     def refuse(error: OSError) -> None:
         raise RationaleError(
             f"Cannot read {printable(error.filename)}: {error.strerror}. Check its permissions."
