@@ -1,5 +1,6 @@
 """The page in Chromium, used by a synthetic person. What it saves goes to `train`."""
 
+import dataclasses
 import json
 from pathlib import Path
 
@@ -135,6 +136,13 @@ def test_one_of_many_labels_is_found_by_its_name(review):
     assert lines(page) == [{"text": TEXT, "label": MANY[0].labels[61]}]
 
 
+def test_a_click_in_the_next_text_bans_no_word(review):
+    page = review(CLASSES)
+    for each in (page.locator("#tool-never"), word(page, "@ann_b"), page.locator("#next"), word(page, "The")):
+        each.click()
+    assert [line.get("ignore") for line in lines(page)] == [["@ann_b"], None]
+
+
 def test_work_and_its_undoing_outlast_the_tab(review, browser):
     address = review(CLASSES).url
     with browser.new_context(offline=True) as context:
@@ -157,6 +165,14 @@ def test_the_models_evidence_for_another_label_is_shown_but_not_saved(open_page)
     assert (page.inner_text("#text .faint"), page.inner_text("#text .marked")) == ("soup", "cold")
     press(page, "Enter")
     assert [TEXT[start:end] for start, end in lines(page)[0]["rationale"]] == ["cold"]
+
+
+def test_it_says_that_nothing_is_marked_only_while_that_is_so(open_page):
+    answer = dataclasses.replace(explained(TEXT, TEXT, label="fair"), basis="whole_text")
+    page = open_page(render_page([Item(answer, answer, "In doubt.")], CLASSES, [CLASSES[0].labels]))
+    assert "nothing is marked" in page.inner_text("#model")
+    word(page, "soup").click()
+    assert "nothing is marked" not in page.inner_text("#model")
 
 
 def test_a_text_stays_text_and_comes_back_whole(review):

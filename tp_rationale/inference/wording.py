@@ -83,7 +83,7 @@ def answer(explanation: Prediction) -> str:
     return ", ".join(answers(explanation))
 
 
-def _absence(explanation: Prediction) -> str:
+def why_unmarked(explanation: Prediction) -> str:
     """Say why an answer has nothing highlighted."""
     shown = _shown(explanation)
     names = [name for name, each in shown.items() if each.basis == "whole_text"]
@@ -105,7 +105,7 @@ def _doubts(explanation: Prediction) -> list[str]:
 
 def notes(explanation: Prediction) -> list[str]:
     """Return what a reader must know before trusting the answer."""
-    status, ok, absence = explanation.status, explanation.status == "ok", _absence(explanation)
+    status, ok, absence = explanation.status, explanation.status == "ok", why_unmarked(explanation)
     doubts = _doubts(explanation)
     candidates = {
         f"{status}: {_STATUS_NOTES.get(status)}": not ok,

@@ -38,6 +38,7 @@ def _shown(item: Item) -> dict[str, Any]:
         "reason": item.reason,
         "answer": wording.answer(item.explanation),
         "notes": wording.notes(item.explanation),
+        "whyUnmarked": wording.why_unmarked(item.explanation),
         "given": item.given and list(item.given.values()),
         "suggested": list(item.suggested.values()),
         "evidence": [[[s.start, s.end] for s in each.evidence] for each in suggested],

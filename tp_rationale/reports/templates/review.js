@@ -104,10 +104,9 @@
     groups = [...numbers.filter((target) => !tags.includes(target)).map((target) => [target]), ...(tags.length ? [tags] : [])].map(buildGroup);
     fill("answers", groups.map((group) => group.node));
     fill("reason", item().reason);
-    fill("model", `The model${item().given ? ", which has learnt from this text," : ""} says: ${item().answer}. `,
-      item().notes.map((note) => [element("span", { class: "tag" }, note), " "]));
     active = markable().find((target) => item().given && item().given[target] !== item().suggested[target]);
     cursor = drag = undefined;
+    if (tool === "never") tool = "word";  // or a tap that was meant as a mark would ban a word from every text
   }
 
   // Showing the state
@@ -152,6 +151,9 @@
     for (const name of Object.keys(HINTS)) byId(`tool-${name}`).ariaPressed = name === tool;
     const faint = byId("text").querySelector(".faint") && tool !== "never";
     fill("hint", HINTS[tool], faint && ` Dotted words are evidence for another ${targets.length > 1 ? "question or " : ""}answer.`);
+    const notes = item().notes.filter((note) => note !== item().whyUnmarked || !marks(active).length);
+    fill("model", `The model${item().given ? ", which has learnt from this text," : ""} says: ${item().answer}. `,
+      notes.map((note) => [element("span", { class: "tag" }, note), " "]));
     const decided = at() in Decisions.state.rows, { given } = item(), single = queue.shape !== "targets";
     fill("verdict", decided ? `Decided: ${summary(answer)}` : "Not decided yet.");
     byId("verdict").className = decided ? "good" : "muted";
@@ -170,7 +172,7 @@
     shownAt = at();
     if (!ended) showItem();
     fill("total", `You have decided ${count} of ${counted(items.length, "text")}. Save the corrections, and send back the file.`);
-    fill("count", `${count} decided${state.saved ? "" : ", not saved to a file yet"}`);
+    fill("count", `${count} decided${state.saved ? "" : ", unsaved"}`);
     byId("undecided").hidden = count === items.length;
     byId("place").value = Math.min(at() + 1, items.length);
     byId("progress").value = count;
