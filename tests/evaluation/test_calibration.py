@@ -62,6 +62,17 @@ def test_threshold_tends_to_hold_on_new_rows():
     assert np.mean(held) < 0.92
 
 
+@pytest.mark.parametrize(("rows", "accuracy"), [(9, 0.9), (19, 0.95), (99, 0.99)])
+def test_the_fewest_rows_that_can_show_an_accuracy(rows, accuracy):
+    found = [review_threshold(binary([0.99] * n), np.zeros(n), accuracy) for n in (rows - 1, rows)]
+    assert found[0] > 1 > found[1]
+
+
+def test_an_unfamiliar_text_is_not_counted_as_answered():
+    found = coverage(binary([0.99, 0.99, 0.6]), np.array([0, 1, 0]), 0.9, np.array([False, True, False]))
+    assert (found["coverage"], found["accuracy"]) == (1 / 3, 1)
+
+
 def test_calibration_error_and_coverage_of_four_rows():
     probabilities, targets = binary([0.95, 0.95, 0.65, 0.65]), np.array([0, 0, 0, 1])
     assert calibration_error(probabilities, targets) == pytest.approx((0.05 + 0.15) / 2)

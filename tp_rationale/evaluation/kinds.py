@@ -126,7 +126,11 @@ class Scorer(ABC):
         return float(self.merits(truths, answers).mean())
 
     def details(
-        self, truths: np.ndarray, outputs: np.ndarray, review_threshold: float | list[float]
+        self,
+        truths: np.ndarray,
+        outputs: np.ndarray,
+        review_threshold: float | list[float],
+        unfamiliar: np.ndarray | bool = False,
     ) -> Scores:
         """Return the scores that only the method itself gets."""
         return {}
@@ -201,14 +205,18 @@ class ClassScorer(Scorer):
         return FitSettings(30.0 if len(self.labels) > MANY_CLASSES else 4.0)  # few rows a class: less penalty
 
     def details(
-        self, truths: np.ndarray, outputs: np.ndarray, review_threshold: float | list[float]
+        self,
+        truths: np.ndarray,
+        outputs: np.ndarray,
+        review_threshold: float | list[float],
+        unfamiliar: np.ndarray | bool = False,
     ) -> Scores:
         labels, answers = self.labels, self.decide(outputs)
         matrix = np.zeros((len(labels), len(labels) + 1), dtype=int)
         np.add.at(matrix, (truths, answers), 1)  # `NO_LABEL` indexes the extra, last column
         return {
             "calibration_error": calibration_error(outputs, truths),
-            "coverage": coverage(outputs, truths, review_threshold),
+            "coverage": coverage(outputs, truths, review_threshold, unfamiliar),
             "per_class": {
                 label: {"examples": counts[2], **_named_scores(counts)}
                 for label, counts in zip(

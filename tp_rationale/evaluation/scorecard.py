@@ -63,7 +63,7 @@ class Scorecard:
             scorer.constant_key: scorer.summary(self._truths, seen.constant_answers),
             "sufficiency": self._change(seen.classifier_on_rationale),
             "comprehensiveness": self._change(seen.classifier_on_complement),
-            **scorer.details(self._truths, seen.method.outputs, seen.review_threshold),
+            **scorer.details(self._truths, seen.method.outputs, seen.review_threshold, seen.unfamiliar),
         }
         own, whole_text = self.attempts["model"], np.array([mask is None for mask in seen.method.masks])
         for number, label in enumerate(scorer.labels):

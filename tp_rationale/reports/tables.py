@@ -278,7 +278,7 @@ def review_sentence(scores: Scores) -> str:
         else f"a confidence of {point['threshold']:.1%}"
     )
     return (
-        f"Below {needed} a text needs review. The other "
+        f"Below {needed}, or if unfamiliar, a text needs review. The other "
         f"{point['coverage']:.1%} of the texts are answered with an accuracy of {point['accuracy']:.1%}."
     )
 

@@ -49,7 +49,7 @@ def review_threshold(
     if not len(targets):
         return REVIEW_EVERYTHING
     thresholds, kept, accuracies = by_confidence(np.asarray(probabilities), np.asarray(targets))
-    reaches = wilson_interval(accuracies, kept, REVIEW_ALLOWANCE)[0] >= accuracy
+    reaches = wilson_interval(accuracies, kept, REVIEW_ALLOWANCE)[0] >= accuracy - 1e-12
     if wary:
         promised = np.minimum(np.cumsum(thresholds * np.diff(kept, prepend=0)) / kept, 1.0)
         is_foretold = promised - REVIEW_ALLOWANCE * np.sqrt(promised * (1 - promised) / kept) >= accuracy

@@ -17,12 +17,19 @@ def calibration_error(probabilities: np.ndarray, targets: np.ndarray, bins: int 
 
 
 def coverage(
-    probabilities: np.ndarray, targets: np.ndarray, threshold: float | list[float]
+    probabilities: np.ndarray,
+    targets: np.ndarray,
+    threshold: float | list[float],
+    unfamiliar: np.ndarray | bool = False,
 ) -> dict[str, Any]:
-    """Return accuracy against the share of texts answered: a curve, and the point at `threshold`, or one a class."""
+    """Return accuracy against the share of texts answered: a curve, and the point at `threshold`, or one a class.
+
+    As in serving, an `unfamiliar` text passes no threshold.
+    """
     thresholds, kept, accuracies = by_confidence(probabilities, targets)
     steps = np.unique(np.searchsorted(kept, np.arange(1, 21) * len(targets) / 20))
-    right = (predicted_labels(probabilities) == targets)[passes(probabilities, threshold)]
+    passed = passes(probabilities, threshold) & np.logical_not(unfamiliar)
+    right = (predicted_labels(probabilities) == targets)[passed]
     return {
         "curve": [
             {
