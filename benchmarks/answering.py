@@ -7,6 +7,7 @@ from benchmarks.processes import EARLIER, ROOT, Figures, call, python
 
 Models = dict[Path, str]
 _NAMES, _STARTS = (EARLIER, "now"), 5
+_RATES = {"usual": "a_second", "one_thread": "a_processor_second"}
 
 
 def start(models: Models) -> Figures:
@@ -38,21 +39,18 @@ def start(models: Models) -> Figures:
 def bulk(models: Models) -> Figures:
     """The test split from raw strings, beside a frozen MiniLM in PyTorch."""
     figures = {"MiniLM with logistic regression": call("torch_minilm", "bulk", models[ROOT])} | {
-        f"`explain`, {name}": call("stopwatch", "bulk", model, checkout=checkout)
+        f"`explain`, {name}": {
+            threads: call("stopwatch", "bulk", model, threads == "one_thread", checkout=checkout)
+            for threads in _RATES
+        }
         for name, (checkout, model) in zip(_NAMES, models.items(), strict=True)
     }
-    now = figures["`explain`, now"]
-    rows = [["", "texts a second", "now, times as fast", "texts a processor second", "test accuracy"]]
-    rows += [
-        [
-            name,
-            f"{each['a_second']:,.0f}",
-            f"{now['a_second'] / each['a_second']:.2f}",
-            f"{each['a_processor_second']:,.0f}",
-            f"{each['accuracy']:.1%}",
-        ]
-        for name, each in figures.items()
-    ]
+    now, times = figures["`explain`, now"], "now, times as fast"
+    rows = [["", "texts a second", times, "on one thread, a processor second", times, "test accuracy"]]
+    for name, each in figures.items():
+        pairs = [(each[threads][key], now[threads][key]) for threads, key in _RATES.items()]
+        speeds = [cell for rate, ours in pairs for cell in (f"{rate:,.0f}", f"{ours / rate:.2f}")]
+        rows.append([name, *speeds, f"{each['usual']['accuracy']:.1%}"])
     return figures | {"table": rows}
 
 

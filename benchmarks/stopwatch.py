@@ -1,5 +1,6 @@
 """Timing `Model.explain` once it is loaded. It uses only what the earlier commit offers too."""
 
+import os
 import time
 from collections.abc import Callable
 from typing import TypeVar
@@ -35,8 +36,10 @@ def rates(predict: Callable[[list[str]], list[str]], rows: list, rounds: int) ->
     }
 
 
-def bulk(path: str) -> Figures:
+def bulk(path: str, one_thread: bool) -> Figures:
     """Explain the test split."""
+    if one_thread:
+        os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1")
     model = tp_rationale.load(path)
     return rates(lambda texts: [each.label for each in model.explain(texts)], model.split("test"), rounds=7)
 

@@ -35,8 +35,10 @@ def _encoder() -> Callable[[list[str]], np.ndarray]:
 
 
 def bulk(model: str) -> Figures:
-    """Fit it on a stored model's training rows, and time its answers to the test texts."""
+    """Fit it on a stored model's training rows, and time its answers to the test texts: as it comes, and on one thread."""
     train, test = map(tp_rationale.load(model).split, ("train", "test"))
     encode, head = _encoder(), LogisticRegression(C=10, max_iter=1000)
     head.fit(encode([row.text for row in train]), [row.label for row in train])
-    return rates(lambda texts: head.predict(encode(texts)), test, rounds=1)
+    usual = rates(lambda texts: head.predict(encode(texts)), test, rounds=1)
+    torch.set_num_threads(1)
+    return {"usual": usual, "one_thread": rates(lambda texts: head.predict(encode(texts)), test, rounds=1)}
