@@ -4,14 +4,14 @@ import dataclasses
 import json
 import os
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
 
-from benchmarks.processes import Figures
+from benchmarks import tables
+from benchmarks.processes import ROOT, Figures
 from tp_rationale.datasets.sources import load_dataset
 from tp_rationale.examples import Dataset
 from tp_rationale.pipeline import train_on
@@ -51,32 +51,29 @@ def load(name: str, count: str, **settings: Any) -> tuple[Config, Dataset]:
     return config, dataclasses.replace(dataset, train=rows[: len(train)], dev=rows[len(train) :], test=test)
 
 
-def measure(name: str, count: str) -> Figures:
-    """Train, and return `evaluate`'s test scores."""
-    (config, dataset), started = load(name, count), time.process_time()
+def measure(name: str, count: str, shared: Path) -> Figures:
+    """Train, and return `evaluate`'s test scores. `shared` keeps the classifier's network, which sees no marks."""
+    config, dataset = load(name, count)
+    for members in shared.glob("*/members*"):
+        members.unlink()
     with tempfile.TemporaryDirectory() as folder:
-        model = train_on(config, dataset, Path(folder), Listener())
-        seconds = time.process_time() - started
+        model = train_on(config, dataset, Path(folder), Listener(), shared=shared)
         (model.path / file_of("train")).unlink()  # which spares the baselines and the audit
         scores = model.evaluate(quick=True)
     return {
         "name": name,
         "rows": sum(bool(row.rationale or row.marks) for row in dataset.train + dataset.dev),
         "score": scores.get("micro_f1") or scores["accuracy"],
-        "cpu_seconds": seconds,
     } | {key: scores[key] for key in ("token_f1", "selected_fraction")}
 
 
 def table(results: list[Figures]) -> str:
     """Return Markdown."""
-    lines = [
-        "| data | marked rows | token F1 | accuracy or micro F1 | % selected | CPU s |",
-        "|---|" + "--:|" * 5,
-    ]
+    lines = ["| data | marked rows | token F1 | accuracy or micro F1 | % selected |", "|---|" + "--:|" * 4]
     for each in results:
         shares = " | ".join(f"{100 * each[key]:.1f}" for key in ("token_f1", "score", "selected_fraction"))
-        lines.append(f"| {each['name']} | {each['rows']:,} | {shares} | {each['cpu_seconds']:.0f} |")
-    return "\n".join(lines) + "\n"
+        lines.append(f"| {each['name']} | {each['rows']:,} | {shares} |")
+    return "\n".join(lines)
 
 
 def draw(results: list[Figures], path: Path) -> None:
@@ -102,17 +99,20 @@ def draw(results: list[Figures], path: Path) -> None:
 @click.option("--set", "sets", multiple=True, type=click.Choice(SETS), default=list(SETS))
 @click.option("--marked", "counts", multiple=True, type=click.Choice(COUNTS), default=COUNTS)
 @click.option("--out", default="runs/marks", show_default=True, type=click.Path(path_type=Path))
-def main(sets: list[str], counts: list[str], out: Path) -> None:
-    """Measure what has no result yet, and write the table and the plot. TP_RATIONALE_DATA names the data."""
+@click.option("--write-docs", is_flag=True, help="Put the table and the plot into the manual.")
+def main(sets: list[str], counts: list[str], out: Path, write_docs: bool) -> None:
+    """Measure what has no result yet, print the table and draw the plot. TP_RATIONALE_DATA names the data."""
     out.mkdir(parents=True, exist_ok=True)
     for name in sets:
-        for count in counts:
-            if not (file := out / f"{name}.{count}.json").exists():
-                file.write_text(json.dumps(measure(name, count)), "utf-8")
+        with tempfile.TemporaryDirectory() as shared:
+            for count in counts:
+                if not (file := out / f"{name}.{count}.json").exists():
+                    file.write_text(json.dumps(measure(name, count, Path(shared))), "utf-8")
     files = [out / f"{name}.{count}.json" for name in SETS for count in COUNTS]
     results = [json.loads(file.read_text("utf-8")) for file in files if file.exists()]
-    (out / "table.md").write_text(table(results), "utf-8")
-    draw(results, out / "marks.png")
+    draw(results, (ROOT / "docs" if write_docs else out) / "marks.png")
+    if write_docs:
+        tables.write("marks", table(results), tables.RESULTS)
     click.echo(table(results))
 
 

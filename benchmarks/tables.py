@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.processes import ROOT
 from tp_rationale.files import atomic_file
 
-PAGE = "docs/benchmarks.md"
+PAGE, RESULTS = "docs/benchmarks.md", "docs/results.md"
 
 
 def machine() -> str:

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import click
 
+from benchmarks import tables
 from benchmarks.accuracy.cells import SAMPLES, SETS, SIZES, Cell
 from benchmarks.accuracy.sides import SIDES, measure
-from benchmarks.accuracy.summary import draw_curve, table
-from benchmarks.processes import call
+from benchmarks.accuracy.summary import draw_curve, headline, table
+from benchmarks.processes import ROOT, call
 from tp_rationale.errors import RationaleError
 from tp_rationale.files import atomic_file
 
@@ -24,7 +25,16 @@ from tp_rationale.files import atomic_file
     "--isolate", is_flag=True, help="Give each cell a process: slower, but its peak memory is its own."
 )
 @click.option("--out", default="runs/accuracy", show_default=True, type=click.Path(path_type=Path))
-def main(sets: list[str], sizes: list[str], sides: list[str], samples: int, isolate: bool, out: Path) -> None:
+@click.option("--write-docs", is_flag=True, help="Put the tables and the curve into the manual.")
+def main(
+    sets: list[str],
+    sizes: list[str],
+    sides: list[str],
+    samples: int,
+    isolate: bool,
+    out: Path,
+    write_docs: bool,
+) -> None:
     """Compare accuracy with TF-IDF and a frozen encoder. Delete a result's JSON file to measure it again."""
     if samples and not os.environ.get("TP_RATIONALE_DATA"):
         raise click.UsageError("The benchmark needs the real data. Set TP_RATIONALE_DATA to its folder.")
@@ -43,9 +53,11 @@ def main(sets: list[str], sizes: list[str], sides: list[str], samples: int, isol
             json.dump(figures, stream, indent=1)
         click.echo(f"{file.stem}: {figures['accuracy']:.1%} in {figures['cpu_seconds']:.0f} s", err=True)
     if results := [json.loads(file.read_text()) for file in out.glob("*.json")]:
-        (out / "table.md").write_text(markdown := table(results), "utf-8")
-        draw_curve(results, out / "curve.png")
-        click.echo(markdown)
+        click.echo(markdown := table(results))
+        draw_curve(results, (ROOT / "docs" if write_docs else out) / "curve.png")
+        if write_docs:
+            tables.write("accuracy", markdown, tables.RESULTS)
+            tables.write("accuracy", headline(results), "README.md")
 
 
 main()

@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 
-from benchmarks.accuracy.cells import SETS, SIZES, TEN_A_CLASS
+from benchmarks.accuracy.cells import ALL, SETS, SIZES, TEN_A_CLASS
 from benchmarks.processes import Figures
 
 _TITLES = {"ours": "ours", "tfidf": "TF-IDF", "encoder": "frozen encoder"}
@@ -52,7 +52,18 @@ def table(results: list[Figures]) -> str:
                 f"{max(each['gigabytes'] for each in ours):.1f}",
             ]
         lines.append("| " + " | ".join(cells + [""] * (len(columns) - len(cells))) + " |")
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines)
+
+
+def headline(results: list[Figures]) -> str:
+    """Return Markdown for 300 rows and for all, with the best of each line in bold."""
+    lines = [f"| data | rows | {' | '.join(_TITLES.values())} |", "|---|" + "--:|" * 4]
+    for (name, size), sides in _group(results).items():
+        if size in ("300", ALL) and sides.keys() == _TITLES.keys():
+            scores = [round(mean(_percents(sides[side])), 1) for side in _TITLES]
+            cells = [f"**{score}**" if score == max(scores) else str(score) for score in scores]
+            lines.append(f"| {name} | {sides['ours'][0]['train_rows']:,} | {' | '.join(cells)} |")
+    return "\n".join(lines)
 
 
 def draw_curve(results: list[Figures], path: Path) -> None:
