@@ -9,7 +9,8 @@ members: bilstm, ngrams
 complement_weight: 2  # these short texts repeat their verdict, so the third player needs a strong voice
 distillation: 1       # their labels are noisy
 game_steps: 400
-guided_steps: 150
+guided_steps: 80
+checks: 2
 
 best:
   teacher: tuned
@@ -21,9 +22,9 @@ best:
   classifier_steps: 2200
   pretraining_steps: 200
   game_steps: 1200
+  guided_steps: 200
   masks: 4
   entropy: 0.03
   complement_weight: 1
   predictor_rate: 0.0007
-  checks: 2
   final_steps: 300
