@@ -35,7 +35,7 @@ def _encoder() -> Callable[[list[str]], np.ndarray]:
 
 
 def bulk(model: str) -> Figures:
-    """Fit it on a stored model's training rows, and time its answers to the test texts: as it comes, and on one thread."""
+    """Fit it on a stored model's training rows, and time its test answers: as it comes, and on one thread."""
     train, test = map(tp_rationale.load(model).split, ("train", "test"))
     encode, head = _encoder(), LogisticRegression(C=10, max_iter=1000)
     head.fit(encode([row.text for row in train]), [row.label for row in train])
