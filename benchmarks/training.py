@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import statistics
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from benchmarks.processes import EARLIER, ROOT, Figures, Measured, call, earlier
 _FEW_STEPS = {"checks": 1, "classifier_steps": 10, "pretraining_steps": 5, "game_steps": 5, "final_steps": 5}
 _HEADING = ["", EARLIER, "now", "times as fast"]
 _TWEETS, _REPEATS = 9000, 3
+_PERSONS = {"reader": {"you", "your", "u"}, "writer": {"i", "me", "my"}}
 
 
 def _train(checkout: Path, source: object, out: Path, **settings: object) -> Measured:
@@ -62,12 +64,12 @@ def beer(bases: dict[Path, Path]) -> Figures:
 
 
 def ten_classes(scratch: Path) -> Figures:
-    """Real tweets in synthetic classes: those with a link, and the rest by sentiment and by three lengths."""
+    """Real tweets in synthetic classes: those with a link, and the rest by sentiment and by whom they name."""
 
     def label(row: dict[str, str]) -> str:
-        words = len(row["text"].split())
-        length = "short" if words < 9 else "medium" if words < 17 else "long"
-        return "link" if "http" in row["text"] else f"{length} {row['sentiment']}"
+        words = set(re.findall(r"\w+", row["text"].lower()))
+        whom = next((name for name, pronouns in _PERSONS.items() if words & pronouns), "nobody")
+        return "link" if "http" in row["text"] else f"{whom} {row['sentiment']}"
 
     rows = [(row["text"], label(row)) for row in _read_rows("tweets/train.csv")[:_TWEETS]]
     bases = {earlier(): scratch / "old-tweets", ROOT: scratch / "new-tweets"}

@@ -26,7 +26,9 @@ def phase_steps(
         most_words /= 8 if transformer else 1
         return math.ceil(min(max(epochs * rows / texts_a_step, small_set), most_words / words_a_step, 20_000))
 
-    classifier_epochs = (4 if many_classes else 2) if transformer else 12 if many_classes else 4
+    classifier_epochs = 2 if transformer else 4
+    if many_classes:
+        classifier_epochs = 4 if transformer else 6 if linear else 12
     guided = {
         "guided_steps": steps(cases * 0.7, 60, 400_000),
         "smoothing_steps": steps(2, 300, 1e6),
