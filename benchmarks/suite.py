@@ -2,10 +2,9 @@
 
 import functools
 import json
-import os
 from pathlib import Path
 
-from benchmarks import answering, training
+from benchmarks import answering, scores, training
 from benchmarks.processes import ROOT, Figures, call, earlier, python
 from tp_rationale.datasets.sample import beer_reviews
 from tp_rationale.settings.presets import preset_names
@@ -13,21 +12,6 @@ from tp_rationale.settings.presets import preset_names
 _WANTED, _GAME_STEPS = 0.85, 100
 _HURRIED = {"classifier_steps": 200, "classifier_rate": 0.008, "pretraining_steps": 50, "checks": 40}
 """Settings for reaching 85% soon, at the cost of the final accuracy."""
-_TWEETS = "--text-column text --label-column sentiment --rationale-column selected_text --fraction 0.25"
-_NEWS = "--text-column Text --label-column Category"
-_ASPECTS = "--text-column text --group-column review_id" + "".join(
-    f" --label-column {name}" for name in ("food", "service", "ambiance", "noise")
-)
-_TABLES = {
-    "tweets": ("train.csv", "test.csv", _TWEETS),
-    "banking77": ("train.csv", "test.csv", ""),
-    "sms-spam": ("spam.csv", None, ""),
-    "fake-news-es": ("train.xlsx", "development.xlsx", _NEWS),
-    "movies": ("train.jsonl", "test.jsonl", "--rationale-column rationale --fraction 0.3"),
-    "hallmarks": ("train.jsonl", "test.jsonl", "--rationale-column rationales --fraction 0.25"),
-    "restaurants": ("train.jsonl", "test.jsonl", "--rationale-column rationales"),
-    "cebab": ("train.csv", "dev.csv", _ASPECTS),
-}
 
 
 class Suite:
@@ -133,20 +117,11 @@ class Suite:
 
     def presets(self) -> Figures:
         """Time, memory and test scores of each preset."""
-        return {name: self._train_and_score(name, name) for name in preset_names()}
+        return {name: scores.measure(name, self._scratch / name) for name in preset_names()}
 
     def tables(self) -> Figures:
         """The same for files as users bring them."""
-        data, figures = Path(os.environ["TP_RATIONALE_DATA"]), {}
-        for name, (train, test, options) in _TABLES.items():
-            held_out = ("--test", data / name / test) if test else ()
-            if (dev := data / name / "dev.jsonl").exists():
-                held_out += ("--dev", dev)
-            figures[name] = self._train_and_score(name, data / name / train, *held_out, *options.split())
-        figures["cebab"]["edits"] = call(
-            "targets", "edits", str(self._scratch / "cebab"), str(data / "cebab/dev.csv")
-        )
-        return figures
+        return {name: scores.measure(name, self._scratch / name) for name in scores.FILES}
 
     def tags(self) -> Figures:
         """Training and serving with 200 tags, beside 10."""
@@ -161,11 +136,6 @@ class Suite:
     def next_labels(self) -> Figures:
         """Labelling what `review --input` picks, beside labelling at random."""
         return call("reviewing.next_labels", "measure") | {"page": "docs/review.md"}
-
-    def _train_and_score(self, name: str, *arguments: object) -> Figures:
-        trained = python("cli.py", "train", *arguments, "--out", self._scratch / name)
-        scores = python("cli.py", "evaluate", "--model", self._scratch / name, "--format", "json").output
-        return trained.costs | {"scores": json.loads(scores)}
 
 
 NAMES = [name for name in vars(Suite) if not name.startswith("_")]

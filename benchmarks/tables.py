@@ -20,12 +20,17 @@ def machine() -> str:
     return f"{named[1] if named else platform.machine()}, {cores} cores{threads}"
 
 
-def markdown(name: str, rows: list[list[str]], measured_on: str) -> str:
-    """Return a benchmark's table, with its command and machine. Columns that start with a digit go to the right."""
+def grid(rows: list[list[str]]) -> str:
+    """Return rows as Markdown, the heading first. Columns of numbers go to the right."""
     heading, *body = rows
-    rule = ["--:" if cell[:1].isdigit() and number else "---" for number, cell in enumerate(body[0])]
-    lines = [f"| {' | '.join(row)} |" for row in (heading, rule, *body)]
-    return "\n".join([*lines, "", f"`python -m benchmarks {name}`, on {measured_on}."])
+    numeric = [any(cell[:1].isdigit() for cell in column) for column in zip(*body, strict=True)]
+    rule = ["---", *("--:" if each else "---" for each in numeric[1:])]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (heading, rule, *body))
+
+
+def markdown(name: str, rows: list[list[str]], measured_on: str) -> str:
+    """Return a benchmark's table, with its command and machine."""
+    return f"{grid(rows)}\n\n`python -m benchmarks {name}`, on {measured_on}."
 
 
 def write(name: str, table: str, page: str | Path = PAGE) -> None:
