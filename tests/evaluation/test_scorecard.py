@@ -59,7 +59,8 @@ def test_every_score_of_four_texts():
     assert (card["audit"]["unfamiliar"], card["whole_text_fraction"]) == (1 / 4, 0)
     assert card["confusion"]["counts"] == [[1, 0, 0], [1, 0, 0], [0, 1, 0]]
     assert card["confusion"]["unanswered"] == [0, 1, 0]
-    assert (card["coverage"]["coverage"], card["coverage"]["accuracy"]) == (0.5, 0.5)
+    # The third text reaches the threshold too, but is unfamiliar.
+    assert (card["coverage"]["coverage"], card["coverage"]["accuracy"]) == (1 / 4, 1)
     assert [card["per_class"]["no"][key] for key in ("precision", "recall", "token_f1")] == [0.5, 1, 0.4]
     assert "token_f1" not in card["per_class"]["new"]
     assert card["baselines"]["all"]["token_precision"] == 3 / 7
