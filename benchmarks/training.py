@@ -49,9 +49,8 @@ def _train_and_evaluate(source: object, bases: dict[Path, Path]) -> Figures:
         for checkout, base in bases.items()
     )
     times = [
-        _row(f"`{command}`, {unit}", before[command][key], now[command][key])
+        _row(f"`{command}`, processor seconds", before[command]["cpu_seconds"], now[command]["cpu_seconds"])
         for command in ("train", "evaluate")
-        for key, unit in (("cpu_seconds", "processor seconds"), ("seconds", "seconds"))
     ]
     memory = ["`train`, peak GB", *(f"{each['train']['gigabytes']:.1f}" for each in (before, now)), ""]
     quality = ["Test accuracy from the rationale", *(f"{each['accuracy']:.1%}" for each in (before, now)), ""]
