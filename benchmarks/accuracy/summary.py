@@ -32,13 +32,17 @@ def _percents(runs: list[Figures], key: str = "accuracy") -> list[float]:
     return [100 * each[key] for each in runs]
 
 
+def _rows(size: str, runs: list[Figures]) -> str:
+    return "10 a class" if size == TEN_A_CLASS else f"{runs[0]['train_rows']:,}"
+
+
 def table(results: list[Figures]) -> str:
     """Return Markdown: mean accuracies with half their range over the samples, and our shares and costs."""
     columns = ["data", "rows", "samples", *_TITLES.values(), "lead", "words", "whole text", "CPU s", "GB"]
     lines = ["| " + " | ".join(columns) + " |", "|---|" + "--:|" * (len(columns) - 1)]
     for (name, size), sides in _group(results).items():
         some = next(iter(sides.values()))
-        cells = [name, "10 a class" if size == TEN_A_CLASS else f"{some[0]['train_rows']:,}", str(len(some))]
+        cells = [name, _rows(size, some), str(len(some))]
         for side in _TITLES:
             scores = _percents(sides.get(side, []))
             spread = f" ± {(max(scores) - min(scores)) / 2:.1f}" if len(scores) > 1 else ""
@@ -56,13 +60,13 @@ def table(results: list[Figures]) -> str:
 
 
 def headline(results: list[Figures]) -> str:
-    """Return Markdown for 300 rows and for all, with the best of each line in bold."""
+    """Return Markdown for 300 rows, ten a class and all, with the best of each line in bold."""
     lines = [f"| data | rows | {' | '.join(_TITLES.values())} |", "|---|" + "--:|" * 4]
     for (name, size), sides in _group(results).items():
-        if size in ("300", ALL) and sides.keys() == _TITLES.keys():
+        if size in ("300", TEN_A_CLASS, ALL) and sides.keys() == _TITLES.keys():
             scores = [round(mean(_percents(sides[side])), 1) for side in _TITLES]
             cells = [f"**{score}**" if score == max(scores) else str(score) for score in scores]
-            lines.append(f"| {name} | {sides['ours'][0]['train_rows']:,} | {' | '.join(cells)} |")
+            lines.append(f"| {name} | {_rows(size, sides['ours'])} | {' | '.join(cells)} |")
     return "\n".join(lines)
 
 
