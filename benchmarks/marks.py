@@ -91,7 +91,7 @@ def draw(results: list[Figures], path: Path) -> None:
     panel.set(xlabel="marked rows", ylabel="test token F1, %", xlim=(-2, None))
     panel.xaxis.set_major_formatter("{x:,.0f}")
     panel.grid(alpha=0.3)
-    panel.legend(frameon=False)
+    panel.legend(frameon=False, loc="center right")
     figure.savefig(path, dpi=110)
 
 
