@@ -17,7 +17,8 @@ _BATCH, _MAX_PIECES = 32, 256
 
 
 def _encoder() -> Callable[[list[str]], np.ndarray]:
-    tokenizer, network = AutoTokenizer.from_pretrained(ENGLISH), AutoModel.from_pretrained(ENGLISH).eval()
+    tokenizer = AutoTokenizer.from_pretrained(ENGLISH)
+    network = AutoModel.from_pretrained(ENGLISH, use_kernels=False).eval()  # fetch no code from the hub
 
     @torch.inference_mode()
     def encode(texts: list[str]) -> np.ndarray:
