@@ -69,11 +69,11 @@ def measure(name: str, count: str, shared: Path) -> Figures:
 
 def table(results: list[Figures]) -> str:
     """Return Markdown."""
-    lines = ["| data | marked rows | token F1 | accuracy or micro F1 | % selected |", "|---|" + "--:|" * 4]
+    lines = [["data", "marked rows", "token F1", "accuracy or micro F1", "% selected"]]
     for each in results:
-        shares = " | ".join(f"{100 * each[key]:.1f}" for key in ("token_f1", "score", "selected_fraction"))
-        lines.append(f"| {each['name']} | {each['rows']:,} | {shares} |")
-    return "\n".join(lines)
+        shares = [f"{100 * each[key]:.1f}" for key in ("token_f1", "score", "selected_fraction")]
+        lines.append([each["name"], f"{each['rows']:,}", *shares])
+    return tables.grid(lines)
 
 
 def draw(results: list[Figures], path: Path) -> None:

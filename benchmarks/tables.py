@@ -23,8 +23,9 @@ def machine() -> str:
 def grid(rows: list[list[str]]) -> str:
     """Return rows as Markdown, the heading first. Columns of numbers go to the right."""
     heading, *body = rows
-    numeric = [any(cell[:1].isdigit() for cell in column) for column in zip(*body, strict=True)]
-    rule = ["---", *("--:" if each else "---" for each in numeric[1:])]
+    _, *columns = zip(*rows, strict=True)
+    numeric = [any(re.match(r"[*+-]*\d", cell) for cell in column[1:]) for column in columns]
+    rule = ["---", *("--:" if each else "---" for each in numeric)]
     return "\n".join(f"| {' | '.join(row)} |" for row in (heading, rule, *body))
 
 

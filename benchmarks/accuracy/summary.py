@@ -6,6 +6,7 @@ from statistics import mean
 
 from benchmarks.accuracy.cells import ALL, SETS, SIZES, TEN_A_CLASS
 from benchmarks.processes import Figures
+from benchmarks.tables import grid
 
 _TITLES = {"ours": "ours", "tfidf": "TF-IDF", "encoder": "frozen encoder"}
 _STYLES = {"ours": "o-", "tfidf": "s--", "encoder": "^:"}
@@ -39,7 +40,7 @@ def _rows(size: str, runs: list[Figures]) -> str:
 def table(results: list[Figures]) -> str:
     """Return Markdown: mean accuracies with half their range over the samples, and our shares and costs."""
     columns = ["data", "rows", "samples", *_TITLES.values(), "lead", "words", "whole text", "CPU s", "GB"]
-    lines = ["| " + " | ".join(columns) + " |", "|---|" + "--:|" * (len(columns) - 1)]
+    lines = [columns]
     for (name, size), sides in _group(results).items():
         some = next(iter(sides.values()))
         cells = [name, _rows(size, some), str(len(some))]
@@ -55,19 +56,19 @@ def table(results: list[Figures]) -> str:
                 f"{mean(each['cpu_seconds'] for each in ours):.0f}",
                 f"{max(each['gigabytes'] for each in ours):.1f}",
             ]
-        lines.append("| " + " | ".join(cells + [""] * (len(columns) - len(cells))) + " |")
-    return "\n".join(lines)
+        lines.append(cells + [""] * (len(columns) - len(cells)))
+    return grid(lines)
 
 
 def headline(results: list[Figures]) -> str:
     """Return Markdown for 300 rows, ten a class and all, with the best of each line in bold."""
-    lines = [f"| data | rows | {' | '.join(_TITLES.values())} |", "|---|" + "--:|" * 4]
+    lines = [["data", "rows", *_TITLES.values()]]
     for (name, size), sides in _group(results).items():
         if size in ("300", TEN_A_CLASS, ALL) and sides.keys() == _TITLES.keys():
             scores = [round(mean(_percents(sides[side])), 1) for side in _TITLES]
             cells = [f"**{score}**" if score == max(scores) else str(score) for score in scores]
-            lines.append(f"| {name} | {_rows(size, sides['ours'])} | {' | '.join(cells)} |")
-    return "\n".join(lines)
+            lines.append([name, _rows(size, sides["ours"]), *cells])
+    return grid(lines)
 
 
 def draw_curve(results: list[Figures], path: Path) -> None:
