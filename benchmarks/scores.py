@@ -97,10 +97,14 @@ def audit_rows(results: dict[str, Figures]) -> list[list[str]]:
 
 def _copy_reproduced(folder: Path) -> None:
     """Put each table that `reproduce` left in a folder into its place in the manual, if it has one."""
-    for name in re.findall(r"<!-- reproduce (\S+) -->", (ROOT / tables.RESULTS).read_text("utf-8")):
-        if (file := folder / f"{name}.md").exists():
-            _title, body = file.read_text("utf-8").split("\n", 1)
-            tables.write(f"reproduce {name}", body.strip(), tables.RESULTS)
+    for page in (tables.RESULTS, tables.PAPER):
+        for name in re.findall(r"<!-- reproduce (\S+) -->", (ROOT / page).read_text("utf-8")):
+            if not (file := folder / f"{name}.md").exists():
+                continue
+            if json.loads(file.with_suffix(".json").read_text("utf-8"))["synthetic"]:
+                raise SystemExit(f"{file} was made from the synthetic sample. Run it again on the real data.")
+            _title, _notes, scores, *_differences = file.read_text("utf-8").split("\n\n")
+            tables.write(f"reproduce {name}", scores.strip(), page)
 
 
 @click.command()

@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.processes import ROOT
 from tp_rationale.files import atomic_file
 
-PAGE, RESULTS = "docs/benchmarks.md", "docs/results.md"
+PAGE, RESULTS, PAPER = "docs/benchmarks.md", "docs/results.md", "docs/paper.md"
 
 
 def machine() -> str:
