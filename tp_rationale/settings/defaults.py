@@ -63,7 +63,8 @@ def _budget(config: Config, length: float, classes: int, marked: float) -> dict[
 def fill_defaults(config: Config, data: Profile) -> Config:
     """Return the config with every setting decided."""
     rows, length, counts = len(data.lengths), clipped_mean(data.lengths), np.sort(data.class_counts)
-    small, many, transformer = rows < 3000, len(counts) > 5, config.encoder == "transformer"
+    small, transformer, linear = rows < 3000, config.encoder == "transformer", config.members != ("bilstm",)
+    many = len(counts) > (10 if linear else 5)  # up to ten, other members make up for a narrow network
     skewed = len(counts) > 1 and counts[-1] > 3 * np.median(counts[:-1])
     budget = _budget(config, length, len(counts), data.marked_words)
     words = config.words or budget.get("words") or (config.fraction or 0) * length
@@ -76,7 +77,7 @@ def fill_defaults(config: Config, data: Profile) -> Config:
         (small or transformer, {"batch_size": 32}),
         (small or many, {"pretrained_size": 384, "dropout": 0.4}),
         (many, {"units": 128}),
-        (data.tags or (skewed and config.members == ("bilstm",)), {"class_weighting": 0.5}),
+        (data.tags or (skewed and not linear), {"class_weighting": 0.5}),
         (length > _LONG, {"evidence_window": 4, "generator_rate": 5e-4}),
         (length > 10 * _LONG, {"lstm_window": 256}),
         (by_aspect, _BY_ASPECT),
@@ -89,7 +90,6 @@ def fill_defaults(config: Config, data: Profile) -> Config:
     # An empty `words` asks for the usual budget, whereas an empty `pieces` lifts the ceiling.
     given = config.model_dump(exclude_unset=True, exclude=None if config.words else {"words"})
     texts_a_step = min(make_config(found | given).batch_size, max(config.batch_words / length, 1))
-    linear = config.members != ("bilstm",)
     steps = phase_steps(rows, length, texts_a_step, many, transformer, data.cases, linear)
     by_sentence = (found | given).get("unit") == "sentence"
     if by_sentence:  # the words bound the number of sentences well enough

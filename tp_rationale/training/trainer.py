@@ -32,6 +32,8 @@ from tp_rationale.training.selecting import select, word_scores
 from tp_rationale.training.teaching import teach_generator
 
 _CASE_WORDS, _JUDGED_WORDS = 6_000_000, 250_000
+_FAR_BEHIND = 0.08
+"""In merit, where that is about eight points of accuracy."""
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,21 @@ class Trained:
     guidance: Guidance
 
 
-def _with_source(run: Run, panel: Panel) -> tuple[Run, Panel]:
-    """Decide `evidence: auto`: the linear members' exact shares where there are any."""
+def _linear_members_keep_up(panel: Panel, texts: Guessed) -> bool:
+    """Whether on dev they answer about as well as all the members do. If not, their shares miss the evidence."""
+    if not panel.linear or NETWORK not in panel.votes.weights:
+        return bool(panel.linear)
+    targets, known = panel.run.targets, texts.known & texts.in_dev[:, None]
+    which, weights = np.nonzero(known)[1], texts.weights(targets, panel.run.config.class_weighting)[known]
+    alone, together = (
+        dev.merit(targets, outputs[known], texts.truth[known], which, weights)
+        for outputs in (panel.held_out(texts), texts.full_text)
+    )
+    return alone >= together - _FAR_BEHIND
+
+
+def _with_source(run: Run, panel: Panel, texts: Guessed) -> tuple[Run, Panel]:
+    """Decide `evidence: auto`: the linear members' exact shares, unless the network knows far more."""
     config = run.config
     if config.evidence == "members" and not panel.linear:
         raise UsageError(
@@ -60,7 +75,8 @@ def _with_source(run: Run, panel: Panel) -> tuple[Run, Panel]:
         )
     if config.evidence == "auto":
         # A prior would speak for a generator that is being compared, or for one that is to start untaught.
-        guided = panel.linear and config.generator == "recurrent" and config.pretraining_steps
+        allowed = config.generator == "recurrent" and config.pretraining_steps
+        guided = allowed and _linear_members_keep_up(panel, texts)
         config = config.model_copy(update={"evidence": "members" if guided else "gradient"})
     if config.evidence == "members":
         panel = replace(panel, cues=USUAL)
@@ -184,7 +200,7 @@ def train_players(run: Run, texts: Texts, fixed_pieces: bool = False) -> Trained
     """Take the players through every phase. With `fixed_pieces`, a fitted budget keeps its ceiling on pieces."""
     classified = train_classifier(run, texts)
     panel, guessed = convene(run, texts, classified)
-    run, panel = _with_source(run, panel)
+    run, panel = _with_source(run, panel, guessed)
     config, history = run.config, list(classified.history)
     if len(config.members) > 1:
         run.listener.notice(f"Members that add to the answer: {panel.describe()}.")

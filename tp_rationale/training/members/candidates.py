@@ -10,6 +10,7 @@ from tp_rationale.text import hub
 from tp_rationale.training.cases import Texts
 from tp_rationale.training.loop import Run
 from tp_rationale.training.members.linear import Candidate
+from tp_rationale.training.members.trial import is_promising, trial_rows
 from tp_rationale.training.replicas import HUB_DIFFERS
 
 SENTIMENT = "intfloat/e5-small-v2"
@@ -43,12 +44,15 @@ def _encoder(run: Run, texts: Texts, name: str) -> Candidate:
     arrays: Arrays = {f"transformer.{key}": values for key, values in pretrained.items()}
     layer = SentenceEncoder(arrays | {"centre": np.zeros(size, np.float32)})
     candidate = Candidate(run.feeder, layer, arrays | {"name": np.array(name)}, texts)
-    candidate.centre()
+    candidate.first = trial_rows(run, texts)
     return candidate
 
 
-def find_candidates(run: Run, texts: Texts) -> dict[str, Candidate]:
-    """Return the linear members that the config allows and the size of the data affords, the dearest first."""
+def find_candidates(run: Run, texts: Texts, network: np.ndarray | None = None) -> dict[str, Candidate]:
+    """Return the linear members that the config allows and the size of the data affords, the dearest first.
+
+    Given the `network`'s outputs, an encoder that the user did not name must pass a trial, if there is one.
+    """
     config, corpus, found = run.config, texts.corpus, {}
     names = config.sentence_encoders or _usual_encoders(run, texts) if "encoder" in config.members else []
     for number, name in enumerate(names, 1):
@@ -61,9 +65,16 @@ def find_candidates(run: Run, texts: Texts) -> dict[str, Candidate]:
                 f"{error} Training without a sentence encoder, which can cost 10 points on a few hundred texts."
             )
             break
+    encoders = dict(found)
     if "ngrams" in config.members and (len(corpus.ids) <= _MOST_WORDS or "bilstm" not in config.members):
         most = min(_MOST_FEATURES, _MOST_WEIGHTS // run.targets.outputs)
         arrays = count_ngrams(corpus.types, corpus.ids, corpus.rows, len(corpus.ids) <= _SPELT_WORDS, most)
         found["ngrams"] = Candidate(run.feeder, Ngrams(arrays), arrays, texts)
+    for name, encoder in encoders.items():
+        on_trial = len(encoder.first) and "ngrams" in found and not config.sentence_encoders
+        if network is not None and on_trial and not is_promising(run, encoder, found["ngrams"], network):
+            del found[name]
+        else:
+            encoder.centre()
     run.replicas.agree(list(found), HUB_DIFFERS)
     return found

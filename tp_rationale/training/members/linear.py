@@ -102,23 +102,48 @@ def _lifts(features: Any, marked: Any) -> np.ndarray:
     return np.minimum((inside / usual + 3) / (present + 3), 6.0)
 
 
+class _Batch(NamedTuple):
+    rows: np.ndarray
+    by_text: Any
+    places: np.ndarray
+    by_word: Any
+
+
+def _in_order(batches: list[_Batch]) -> tuple[Any, Any]:
+    rows, by_text, places, by_word = map(list, zip(*batches, strict=True))
+    return _stack(by_text, rows), _stack(by_word, places)
+
+
 class Candidate:
     """A member's features of the training and dev texts, which are computed once, and its fits."""
 
     def __init__(self, feeder: Feeder, layer: keras.layers.Layer, arrays: Arrays, texts: Texts) -> None:
         self.feeder, self.layer, self.arrays, self.texts = feeder, layer, arrays, texts
+        self.first = np.zeros(0, int)
+        """The texts that are read before the others, for `first_part`."""
+        self._read_first: list[_Batch] = []
+
+    def _read(self, rows: np.ndarray) -> list[_Batch]:
+        corpus, batches = self.texts.corpus, []
+        for own, found in word_features(self.feeder, self.layer, corpus.take(rows)) if len(rows) else ():
+            index, valid = corpus.grid(rows[own])
+            by_word = found[valid.ravel()]
+            by_word = by_word if scipy.sparse.issparse(by_word) else by_word.astype(np.float16)
+            batches.append(_Batch(rows[own], _summed(found, len(own)), index[valid], by_word))
+        return batches
 
     @cached_property
     def _features(self) -> tuple[Any, Any]:
-        corpus, by_text, by_word, rows_seen, places = self.texts.corpus, [], [], [], []
-        for rows, found in word_features(self.feeder, self.layer, corpus):
-            index, valid = corpus.grid(rows)
-            by_text.append(_summed(found, len(rows)))
-            own = found[valid.ravel()]
-            by_word.append(own if scipy.sparse.issparse(own) else own.astype(np.float16))
-            rows_seen.append(rows)
-            places.append(index[valid])
-        return _stack(by_text, rows_seen), _stack(by_word, places)
+        first, self._read_first = self._read_first or self._read(self.first), []
+        return _in_order(first + self._read(np.setdiff1d(np.arange(len(self.texts)), self.first)))
+
+    def first_part(self) -> "Candidate":
+        """Return a sentence encoder's candidate for the `first` texts alone. They will not be encoded again."""
+        self._read_first = self._read(self.first)
+        part = Candidate(self.feeder, self.layer, {}, self.texts.take(self.first))
+        part._features = _in_order(self._read_first)
+        part._move_to_mean()
+        return part
 
     @property
     def by_text(self) -> Any:
@@ -132,14 +157,18 @@ class Candidate:
 
     def centre(self) -> None:
         """Give a sentence encoder the texts' mean as its centre, and move their features without encoding again."""
+        self.arrays["centre"] = self._move_to_mean()
+        self.layer.centre.assign(self.arrays["centre"])
+
+    def _move_to_mean(self) -> np.ndarray:
         corpus, (by_text, by_word) = self.texts.corpus, self._features
-        centre = self.arrays["centre"] = by_text.mean(axis=0)
-        self.layer.centre.assign(centre)
+        centre = by_text.mean(axis=0)
         by_text -= centre
         lengths = np.linalg.norm(by_text, axis=1) + 1e-9
         by_text /= lengths[:, None]
         for own, count, length in zip(corpus.per_text(by_word), corpus.lengths, lengths, strict=True):
             own[:] = (own - centre / count) / length
+        return centre
 
     def settings(self, targets: Targets) -> list[Setting]:
         """Return the settings that are worth their time. Ratios help most with tags, and need classes."""

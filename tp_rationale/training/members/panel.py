@@ -17,10 +17,9 @@ from tp_rationale.training.loop import Run
 from tp_rationale.training.material import phase_seed
 from tp_rationale.training.members.candidates import find_candidates
 from tp_rationale.training.members.linear import Candidate, Setting, out_of_fold, text_features
-from tp_rationale.training.members.voting import Ballot
+from tp_rationale.training.members.trial import trial_rows
+from tp_rationale.training.members.voting import ENOUGH_DEV, Ballot
 
-ENOUGH_DEV = 300
-"""With fewer dev rows, the linear members learn from those too, and are judged by cross-validation on all."""
 _LEAST_DEV = 50
 """Fewer dev rows cannot show that the network adds anything."""
 _FOLDS = {True: 5, False: 3}
@@ -115,8 +114,7 @@ def _elect(run: Run, texts: Texts, network: np.ndarray, candidates: dict[str, Ca
         return out_of_fold(candidates[name].by_text[rows], kernels, own).reshape(-1, *network.shape[1:])
 
     def ballot(rows: np.ndarray) -> tuple[Ballot, np.ndarray]:
-        known, weights = texts.known[rows], texts.weights(targets, config.class_weighting)[rows]
-        return Ballot(targets, np.nonzero(known)[1], texts.truth[rows][known], weights[known]), known
+        return Ballot.of(targets, texts, rows, config.class_weighting), texts.known[rows]
 
     def elect(rows: np.ndarray, with_network: bool) -> tuple[dict, np.ndarray]:
         held, known = ballot(rows)
@@ -175,7 +173,7 @@ def convene(run: Run, texts: Texts, classified: Classified) -> tuple[Panel, Gues
     candidates: dict[str, Candidate] = {}
 
     def elect() -> Arrays:
-        candidates.update(find_candidates(run, texts))
+        candidates.update(find_candidates(run, texts, classified.outputs))
         if not candidates and NETWORK not in run.config.members:
             raise UsageError(
                 "No member is left to answer. Name an encoder in sentence_encoders, or add ngrams to members."
@@ -192,6 +190,7 @@ def convene(run: Run, texts: Texts, classified: Classified) -> tuple[Panel, Gues
             run.feeder, FEATURES[kind_of(name)](arrays), arrays, texts
         )
         if name not in candidates and "centre" in arrays:  # a resumed run must round as the first one did
+            linear[name].first = trial_rows(run, texts)
             linear[name].layer.centre.assign(0 * arrays["centre"])
             linear[name].centre()
     guessed = Guessed(

@@ -9,8 +9,11 @@ import tensorflow as tf
 
 from tp_rationale.targets import Targets
 from tp_rationale.targets.equations import NEVER
+from tp_rationale.training.cases import Texts
 
 Key = TypeVar("Key")
+ENOUGH_DEV = 300
+"""With fewer dev rows, the linear members learn from those too, and are judged by cross-validation on all."""
 _BIAS_PULL, _WEIGHT_PULL = 4.0, 0.2
 """Against the summed loss, so they matter only on few rows."""
 _NEGLIGIBLE = 0.03
@@ -23,6 +26,12 @@ class Ballot(NamedTuple):
     which: np.ndarray
     truth: np.ndarray
     weights: np.ndarray
+
+    @classmethod
+    def of(cls, targets: Targets, texts: Texts, rows: np.ndarray, class_weighting: float) -> "Ballot":
+        """Return the known answers of some texts."""
+        known, weights = texts.known[rows], texts.weights(targets, class_weighting)[rows]
+        return cls(targets, np.nonzero(known)[1], texts.truth[rows][known], weights[known])
 
     def fit(self, outputs: Mapping[Key, np.ndarray]) -> tuple[dict[Key, float], np.ndarray, np.ndarray]:
         """Return the weights for members' `outputs [P, C]`, the bias `[T, C]`, and each case's loss with them."""
