@@ -141,6 +141,14 @@ def test_the_unit_follows_from_the_length_the_language_and_the_budget(length, da
     assert (config.unit, config.language) == (unit, data.get("language", "en"))
 
 
+@pytest.mark.parametrize(
+    ("classes", "members", "units"),
+    [(5, "bilstm", 64), (6, "bilstm", 128), (10, "bilstm,ngrams", 64), (11, "bilstm,ngrams", 128)],
+)
+def test_many_classes_widen_the_network_sooner_if_it_is_alone(classes, members, units):
+    assert decided([500] * classes, 20, members=members).units == units
+
+
 def test_steps_that_the_user_gives_are_taken_once():
     assert decided([5000, 5000], 30).classifier_rounds > 1
     assert decided([5000, 5000], 30, classifier_steps=50).classifier_rounds == 1
