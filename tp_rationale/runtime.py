@@ -133,11 +133,12 @@ def load_tensorflow(large_matrices: bool = False) -> None:
     _refuse_if(_process.python_hangs)
     os.environ.setdefault("KERAS_BACKEND", "tensorflow")
     prepare(large_matrices)
-    if "tensorflow" in sys.modules or os.environ.get("TF_CPP_MIN_LOG_LEVEL") != "3":
+    if "tensorflow" in sys.modules:
         return
-    with silenced_stderr(), lean_imports():
+    with quietly(), lean_imports():
         import tensorflow as tf
 
         tf.config.list_physical_devices()
-    for name in ("tensorflow", "absl"):
-        logging.getLogger(name).setLevel(logging.ERROR)
+    if os.environ.get("TF_CPP_MIN_LOG_LEVEL") == "3":
+        for name in ("tensorflow", "absl"):
+            logging.getLogger(name).setLevel(logging.ERROR)
