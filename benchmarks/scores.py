@@ -27,10 +27,10 @@ FILES = {
     "cebab": ("train.csv", "dev.csv", _ASPECTS),
 }
 """For each folder of `TP_RATIONALE_DATA`: its training file, its test file and the options."""
-VARIATIONS = {
-    "beer-single-best": "beer-single --quality best",
-    "beer-palate-one-rating": "beer-palate --set evidence=gradient",
-}
+_PUBLISHED_F1 = {"appearance": 0.872, "aroma": 0.823, "palate": 0.674}
+"""The better of DR and MCD (Liu et al., KDD 2023 and NeurIPS 2023), which learn from one rating a review."""
+_ONE_RATING = {f"beer-{name}-one-rating": f"beer-{name} --set evidence=gradient" for name in _PUBLISHED_F1}
+VARIATIONS = {f"{name}-best": f"{name} --quality best" for name in preset_names()} | _ONE_RATING
 RUNS = [*sorted([*preset_names(), *VARIATIONS]), *FILES]
 _FAULTS = {
     "cut_words": "cut word",
@@ -95,6 +95,21 @@ def audit_rows(results: dict[str, Figures]) -> list[list[str]]:
     return rows
 
 
+def aspect_rows(results: dict[str, Figures]) -> list[list[str]]:
+    """Return the token F1 on multi-aspect beer, beside the published figures."""
+    scores = {name: figures["scores"] for name, figures in results.items()}
+    rows = [["aspect", "one rating", "best published, one rating", "five ratings", "`beer`, five ratings"]]
+    for name, published in _PUBLISHED_F1.items():
+        runs = [
+            scores.get(f"beer-{name}-one-rating", {}),
+            {"token_f1": published},
+            scores.get(f"beer-{name}", {}),
+            scores["beer"]["targets"][name] if "beer" in scores else {},
+        ]
+        rows.append([name, *(_percent(run.get("token_f1")) for run in runs)])
+    return rows
+
+
 def _copy_reproduced(folder: Path) -> None:
     """Put each table that `reproduce` left in a folder into its place in the manual, if it has one."""
     for page in (tables.RESULTS, tables.PAPER):
@@ -131,10 +146,15 @@ def main(names: tuple[str, ...], out: Path, reproduced: Path, write_docs: bool) 
     results = {name: json.loads(file.read_text("utf-8")) for name, file in files.items() if file.exists()}
     if not results:
         raise click.UsageError(f"{out} has no results. Name the runs to measure, such as beer-single.")
-    for name, rows in (("scores", score_rows(results)), ("audit", audit_rows(results))):
+    usual = {name: figures for name, figures in results.items() if name not in _ONE_RATING}
+    for name, rows, page in (
+        ("scores", score_rows(usual), tables.RESULTS),
+        ("audit", audit_rows(usual), tables.RESULTS),
+        ("aspects", aspect_rows(results), tables.PAPER),
+    ):
         click.echo((table := tables.grid(rows)) + "\n")
         if write_docs:
-            tables.write(name, table, tables.RESULTS)
+            tables.write(name, table, page)
     if write_docs:
         _copy_reproduced(reproduced)
 
