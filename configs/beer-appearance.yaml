@@ -1,12 +1,11 @@
 # Predict the rating for appearance from a whole beer review. People marked sentences as its evidence.
-format_version: 2
+format_version: 3
 dataset: beer-multi
 aspect: appearance
 fraction: 0.18
 pieces: 3
 headroom: 0  # precision and recall are compared at exact shares of the words
 default_label: none
-members: bilstm
 unit: word
 
 evidence: aspects     # the other aspects' ratings tell this one's sentences from correlated ones

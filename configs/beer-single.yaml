@@ -1,20 +1,17 @@
 # The paper's single-aspect task: the appearance section of a beer review, positive or negative.
-format_version: 2
+format_version: 3
 dataset: beer-single
 words: 8
 pieces: 4
 default_label: none
-members: bilstm, ngrams
+unit: word
 
 complement_weight: 2  # these short texts repeat their verdict, so the third player needs a strong voice
 distillation: 1       # their labels are noisy
 game_steps: 400
-guided_steps: 80
 checks: 2
 
 best:
-  teacher: tuned
-  teacher_vote: 0.5
   units: 128
   pretrained_size: 384
   dropout: 0.5
@@ -22,7 +19,6 @@ best:
   classifier_steps: 2200
   pretraining_steps: 200
   game_steps: 1200
-  guided_steps: 200
   masks: 4
   entropy: 0.03
   complement_weight: 1

@@ -1,11 +1,10 @@
 # One model for a beer review's appearance, aroma and palate, each with its own evidence.
-format_version: 2
+format_version: 3
 dataset: beer
 fraction: 0.145  # for each aspect, on average
 pieces: 3
 headroom: 0
 default_label: none
-members: bilstm
 unit: word
 
 evidence: aspects

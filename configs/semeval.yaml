@@ -1,11 +1,11 @@
 # SemEval-2010 Task 8: which of 19 relations holds between two tagged entities.
-format_version: 2
+format_version: 3
 dataset: semeval
 task: relation
 words: 5
 pieces: 2
 default_label: none
-members: bilstm  # only it reads where the entities are
+unit: word
 
 class_weighting: 0       # the score is plain accuracy
 complement_weight: 0.25  # the entities hold most of the evidence, so the complement is weak already

@@ -11,13 +11,12 @@ from tp_rationale.datasets import phrases
 
 TINY = {
     "vectors": "corpus",
-    "members": "bilstm",
+    "unit": "word",
     "default_label": "none",
     "corpus_size": 16,
     "units": 8,
     "batch_size": 16,
     "classifier_steps": 8,
-    "teacher_steps": 3,
     "aspect_steps": 3,
     "pretraining_steps": 3,
     "game_steps": 4,

@@ -156,7 +156,7 @@ def _draft(old: Model, folder: Path, targets: Targets, review: dict[str, Any]) -
         if (old.path / name).exists():
             (folder / name).parent.mkdir(exist_ok=True)
             shutil.copyfile(old.path / name, folder / name)
-    set_thresholds(folder, targets.thresholds)
+    set_thresholds(folder, targets.thresholds, old.metadata["format_version"])
     write_metadata(folder, _metadata(old.metadata, targets, review))
 
     draft = Model(folder)
@@ -167,6 +167,7 @@ def _draft(old: Model, folder: Path, targets: Targets, review: dict[str, Any]) -
             chances.max(axis=2) < draft.targets.thresholds[np.arange(len(targets)), chances.argmax(axis=2)]
         )
         always = (outputs["status"] != b"ok") | outputs.get("unfamiliar", False)
+        always |= outputs["truncated"] & (old.metadata["format_version"] >= 3)
         if (outputs["needs_review"].reshape(doubtful.shape) != doubtful | always[:, None]).any():
             raise RationaleError(
                 "The rewritten graph does not follow the new thresholds, so it was not published. "

@@ -1,4 +1,4 @@
-"""Format 1 of models, checkpoints and configs in the terms of format 2. The stored files are never changed."""
+"""Formats 1 and 2 of models, checkpoints and configs in the terms of format 3. The stored files are never changed."""
 
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,9 @@ FORMAT_1 = {
     "variant": "introspective-minimax",
 }
 """What format 1 did where it had no setting, or had another default."""
+RETIRED = ("teacher", "teacher_weight", "teacher_steps", "teacher_vote", "guided_steps", "smoothing_steps")
+"""The settings of mechanisms that format 3 does not have."""
+
 _TYPES = {"labels": list, "warnings": list, "fingerprint": str, "synthetic": bool} | dict.fromkeys(
     ("config", "files", "data", "calibration", "scores"), dict
 )
@@ -27,16 +30,43 @@ _KEYS = {
 
 def defaults(stored: dict[str, Any]) -> dict[str, Any]:
     """Return what a config's format implies. A recipe, and whatever the config states, go above it."""
+    if stored.get("format_version") == 2 and stored.get("members") in ("bilstm", ["bilstm"]):
+        return {"unit": "word"}
     return dict(FORMAT_1) if stored.get("format_version") == 1 else {}
+
+
+def current(stored: dict[str, Any]) -> dict[str, Any]:
+    """Return a config without what format 3 has no use for. One that states no format may be of any."""
+    if stored.get("format_version") not in (None, 1, 2):
+        return stored
+    kept = {key: value for key, value in stored.items() if key not in RETIRED}
+    if kept.get("evidence") == "members":
+        kept["evidence"] = "auto"
+    only_words = kept.get("task") == "relation" or kept.get("generator", "recurrent") != "recurrent"
+    if only_words and kept.get("unit") in ("phrase", "sentence"):
+        kept["unit"] = "word"
+    return kept | ({"best": current(kept["best"])} if isinstance(kept.get("best"), dict) else {})
+
+
+def outdated_stages(manifest: dict[str, Any], phrases: bool) -> list[str]:
+    """Return patterns for the files of an older run that no longer apply, now that it has `phrases` or words."""
+    if phrases or manifest.get("teacher", "none") != "none":
+        return ["*.npz"]
+    if manifest.get("members", ["bilstm"]) != ["bilstm"]:  # they were played with a prior
+        return [
+            f"{name}*.npz"
+            for name in ("members", "evidence", "pretraining", "smoothing", "marks", "game", "final")
+        ]
+    return []
 
 
 def settings(stored: dict[str, Any]) -> dict[str, Any]:
     """Return a config's settings with the meaning that they had when they were written."""
-    return defaults(stored) | stored
+    return current(defaults(stored) | stored)
 
 
 def metadata(stored: dict[str, Any]) -> dict[str, Any]:
-    """Return the content of `model.json`. Format 1 has one target, and the BiLSTM as its only member.
+    """Return the content of `model.json`. Format 1 has one target.
 
     It has no checksum either, so a KeyError or a TypeError says that it lacks something.
     """
@@ -50,9 +80,7 @@ def metadata(stored: dict[str, Any]) -> dict[str, Any]:
     target = {"kind": "classes" if stored["labels"] else "rating", "labels": stored["labels"]}
     target |= {name: float(stored["rating"][name]) for name in ("mean", "spread")}
     target |= {name: float(stored["calibration"][name]) for name in ("temperature", "review_threshold")}
-    alone = {"weights": {"bilstm": 1.0}, "bias": 0.0}
-    votes = {"classifier": alone, "predictor": alone}
-    return stored | {"config": FORMAT_1 | stored["config"], "targets": [target], "votes": votes}
+    return stored | {"config": FORMAT_1 | stored["config"], "targets": [target]}
 
 
 def named_arrays(arrays: Arrays, prefix: str, names: list[str]) -> Arrays:

@@ -35,7 +35,8 @@ class Model(StoredModel):
     ) -> Explanations:
         """Return one explanation for each text, in order. `texts` may be a data frame.
 
-        `weights` gives each span its weight. `runner_up` adds the second most likely class, with its evidence.
+        `weights` gives word players' spans their weights, as phrases always have.
+        `runner_up` adds the second most likely class, with its evidence.
         """
         if not (isinstance(texts, list) and all(isinstance(text, str) for text in texts)):
             from tp_rationale.datasets.sources import texts_from_memory
@@ -43,6 +44,7 @@ class Model(StoredModel):
             trained_on = self.metadata["data"]["text_column"]
             texts = [texts] if isinstance(texts, str) else texts_from_memory(texts, text_column, trained_on)
         explanations = self.answer(texts)
+        weights &= not self.reads_phrases  # theirs come with every answer
         if not (weights or runner_up):
             return explanations
         self.load_tensorflow()

@@ -20,8 +20,6 @@ from tp_rationale.training.cluster import worker_number
 from tp_rationale.training.events import Listener, Listeners
 
 _EXAMPLES_SHOWN = 4
-_ENCODED_CHARACTERS = 1_200_000
-"""With less text than this, a sentence encoder is most of a training's work."""
 
 
 def train(
@@ -107,15 +105,15 @@ def train_on(
     shared: Path | None = None,
 ) -> Model:
     """Train on rows that have been read. Runs with the same `shared` folder share their first phases."""
-    few = sum(len(example.text) for example in dataset.train) < _ENCODED_CHARACTERS
-    encodes = "encoder" in config.members and few and config.vectors != "corpus"
+    encodes = config.reads_phrases and "encoder" in config.members and config.vectors != "corpus"
     with lean_imports():
-        load_tensorflow(large_matrices=config.uses_transformer or config.teacher != "none" or encodes)
+        load_tensorflow(large_matrices=config.uses_transformer or encodes)
         from tp_rationale.store.export import export
+        from tp_rationale.training.phrases.trainer import train_phrase_players
         from tp_rationale.training.preparation import prepare, source_hashes
         from tp_rationale.training.replicas import find_replicas
         from tp_rationale.training.start import shared_folder, start_run
-        from tp_rationale.training.trainer import train_players
+        from tp_rationale.training.trainer import train_word_players
 
     if worker_number() is not None:
         listener.notice("Waiting for every worker in TF_CONFIG to start.")
@@ -129,9 +127,10 @@ def train_on(
         hashes["the unlabelled data"] = digest(dataset.unlabelled)
     settings = prepared.config.model_dump(exclude=FILE_SETTINGS)
     manifest = hashes | settings | {"replicas": replicas.count}
+    average = " on average" if prepared.config.words or prepared.config.fraction else ""
     listener.notice(
         f"Training {config.name} ({config.variant}) on {replicas.describe()}, to select {prepared.config.unit}s: "
-        f"{prepared.config.describe_budget()} on average{' to start with' if prepared.config.fit_budget else ''}."
+        f"{prepared.config.describe_budget()}{average}{' to start with' if prepared.config.fit_budget else ''}."
     )
 
     given = config.model_fields_set
@@ -140,7 +139,10 @@ def train_on(
         replicas.agree(manifest, "The workers have different data or settings. Give all of them the same.")
         checkpoints = Checkpoints(folder, replicas.chief, shared and shared_folder(shared, prepared.config))
         run = start_run(prepared, replicas, checkpoints, listener)
-        trained = train_players(run, prepared.texts, fixed_pieces="pieces" in given)
+        if prepared.config.reads_phrases:
+            trained = train_phrase_players(run, prepared.texts, prepared.recut)
+        else:
+            trained = train_word_players(run, prepared.texts, fixed_pieces="pieces" in given)
         if not replicas.chief:
             raise WorkerFinished
         assert folder is not None

@@ -1,6 +1,6 @@
 title: Beer appearance, 10% of the words
 source: beer-appearance
-settings: {fraction: 0.1, members: bilstm, unit: token, classifier_rounds: 1}
+settings: {fraction: 0.1, unit: token, classifier_rounds: 1}
 reference: introspective-minimax
 columns: [accuracy, token_precision, token_recall, annotated_fraction]
 arms:

@@ -1,6 +1,6 @@
 title: Beer appearance at 20%, with and without pre-training
 source: beer-appearance
-settings: {fraction: 0.2, members: bilstm, unit: token, classifier_rounds: 1}
+settings: {fraction: 0.2, unit: token, classifier_rounds: 1}
 reference: introspective-minimax
 columns: [accuracy, token_recall, token_precision, annotated_fraction]
 arms:

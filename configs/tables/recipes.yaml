@@ -1,6 +1,6 @@
 title: Single-aspect beer, by recipe
 source: beer-single
-settings: {members: bilstm, unit: token, classifier_rounds: 1}
+settings: {unit: token, classifier_rounds: 1}
 columns: [accuracy, complement_accuracy, fresh_complement_accuracy, audit.reader_on_rationale, audit.reader_on_complement]
 arms:
   default:

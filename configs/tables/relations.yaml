@@ -1,6 +1,6 @@
 title: SemEval relations, 5 words in 2 pieces
 source: semeval
-settings: {members: bilstm, unit: token, classifier_rounds: 1}
+settings: {unit: token, classifier_rounds: 1}
 reference: introspective-minimax
 columns: [accuracy, complement_accuracy, semeval_macro_f1]
 arms:

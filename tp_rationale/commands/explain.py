@@ -28,7 +28,7 @@ _CHUNK_ROWS, _CHUNK_CHARACTERS = 4096, 4_000_000
 @click.option("--input", "input_file", metavar="FILE", help="A file of texts, or - for standard input.")
 @shared.text_column_option
 @click.option(
-    "--weights", is_flag=True, help="Give each span its weight: how much the answer falls without it."
+    "--weights", is_flag=True, help="Weigh the spans of word players too. Phrases always have their weights."
 )
 @click.option("--runner-up", is_flag=True, help="Add the second most likely class, with its best evidence.")
 @click.option(

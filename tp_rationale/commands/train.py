@@ -13,7 +13,12 @@ from tp_rationale.errors import UsageError
 
 @click.command()
 @click.argument("source")
-@click.option("--words", type=float, metavar="N", help="Words in a rationale, on average.")
+@click.option(
+    "--words",
+    type=float,
+    metavar="N",
+    help="Words in a rationale, on average. Left out, as many as are enough.",
+)
 @click.option("--fraction", type=float, metavar="F", help="Or their share of all words, such as 0.2.")
 @click.option("--pieces", type=float, metavar="N", help="A ceiling on the average number of pieces.")
 @click.option("--max-words", type=int, metavar="N", help="A hard cap for each text.")
@@ -21,7 +26,7 @@ from tp_rationale.errors import UsageError
     "--unit",
     type=click.Choice(["token", "word", "phrase", "sentence"]),
     metavar="NAME",
-    help="What is selected whole: word (the default), phrase, sentence, or the paper's token.",
+    help="What is selected whole: phrase or sentence (the default, by the texts), or for the paper's players word or token.",
 )
 @click.option(
     "--default-label",

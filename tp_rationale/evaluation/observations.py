@@ -64,11 +64,14 @@ class Method:
     complement_outputs: np.ndarray | None = None
     annotated_masks: Masks | None = None
     """The masks on `Observations.annotated`."""
+    support: Masks | None = None
+    """The part of `masks` that speaks for the answer, if some does not. People mark only that side."""
 
     def take(self, rows: np.ndarray) -> "Method":
         """Return the same for some of the test texts."""
         complement = None if self.complement_outputs is None else self.complement_outputs[rows]
-        return Method(picked(self.masks, rows), self.outputs[rows], complement, self.annotated_masks)
+        support = self.support and picked(self.support, rows)
+        return Method(picked(self.masks, rows), self.outputs[rows], complement, self.annotated_masks, support)
 
 
 @dataclass
@@ -96,7 +99,7 @@ class Observations:
     annotated: AnsweredTexts | None = None
     """Texts outside `test` with human rationales. When present, token scores come from these."""
     baselines: dict[str, Method] = field(default_factory=dict)
-    """Baselines that need a network: `random` and `pretraining_only`."""
+    """Baselines that the classifier reads: `random` and `pretraining_only`."""
     review_threshold: float | list[float] = 0.0
     """A text needs review when its highest probability is below this."""
 

@@ -3,18 +3,49 @@
 import dataclasses
 from collections.abc import Sequence
 
-import keras
 import numpy as np
 
 from tp_rationale.evaluation.baselines import Rationales
 from tp_rationale.evaluation.cases import MaskedCases, TokenizedSplit
 from tp_rationale.evaluation.kinds import SCORERS, part_for
-from tp_rationale.evaluation.observations import Method, Observations
-from tp_rationale.inference.feeder import Feeder
+from tp_rationale.evaluation.observations import Method, Observations, picked
 from tp_rationale.inference.results import Explanation
 from tp_rationale.inference.unpacking import together
 from tp_rationale.probes.what_if import answered, as_spans
+from tp_rationale.store.reading import read_spans
+from tp_rationale.store.served import Outputs
 from tp_rationale.store.stored import StoredModel
+from tp_rationale.text.corpus import offsets_of
+
+
+def _read(
+    model: StoredModel, test: TokenizedSplit, parts: list[MaskedCases]
+) -> tuple[np.ndarray, list[Outputs]]:
+    """Return the classifier's outputs on the whole texts, and its and the third player's on each of some parts.
+
+    An answer that has no rationale is the whole text's. All is asked at once, so that a text's readings share a
+    batch, in which a phrase is encoded once.
+    """
+    rows = np.concatenate([np.arange(len(test.texts)), *(cases.owners for cases in parts)])
+    spans = [[(0, len(text))] for text in test.texts] + [
+        offsets_of(test.offsets[row], np.flatnonzero(mask))
+        for cases in parts
+        for row, mask in zip(cases.owners, cases.corpus.per_text(cases.mask), strict=False)
+    ]
+    order = np.argsort(rows, kind="stable")
+    read = read_spans(
+        model, picked(test.texts, rows[order]), picked(spans, order), ("classifier", "complement")
+    )
+    read = {name: outputs[np.argsort(order)] for name, outputs in read.items()}
+    full_text, first, found = read["classifier"][: len(test.texts)], len(test.texts), []
+    for cases in parts:
+        found.append({name: full_text.copy() for name in read})
+        for name, outputs in read.items():
+            found[-1][name][cases.owners, cases.which] = outputs[
+                first + np.arange(len(cases.which)), cases.which
+            ]
+        first += len(cases.which)
+    return full_text, found
 
 
 class Recording:
@@ -26,24 +57,22 @@ class Recording:
         splits: dict[str, TokenizedSplit],
         explanations: Sequence[Explanation],
         own: Rationales,
-        feeder: Feeder,
+        baselines: dict[str, Rationales],
     ) -> None:
-        self.explanations, self._splits, self._own = explanations, splits, own
-        self._targets, players, cases = model.targets, model.players, own["test"]
-        self._feeder = feeder
-        self._full_text = self._feeder.predict(players.classifier, splits["test"].corpus)
-        rest = cases.with_mask(~cases.mask)
-        self._on_parts = self._read(players.classifier, cases), self._read(players.classifier, rest)
-        self._complement: np.ndarray | None = self._read(players.team.complement, rest)
-        self._baselines: dict[str, tuple[Rationales, np.ndarray]] = {}
+        self.explanations, self._splits, self._own, self._targets = explanations, splits, own, model.targets
+        cases, others = own["test"], [each["test"] for each in baselines.values()]
+        self._full_text, (shown, rest, *read) = _read(
+            model, splits["test"], [cases, cases.with_mask(~cases.mask), *others]
+        )
+        self._on_parts, self._complement = (shown["classifier"], rest["classifier"]), rest.get("complement")
+        self._baselines = {
+            name: (each, outputs["classifier"])
+            for (name, each), outputs in zip(baselines.items(), read, strict=True)
+        }
 
-    def add_baseline(self, name: str, rationales: Rationales, predictor: keras.Model) -> None:
-        """Let a predictor answer from other words."""
-        self._baselines[name] = rationales, self._read(predictor, rationales["test"])
-
-    def answer_anew(self, predictor: keras.Model) -> None:
-        """Replace the served answers by those of a predictor that reads the method's spans. It has no third player."""
-        outputs, test = self._read(predictor, self._own["test"]), self._splits["test"]
+    def answer_anew(self) -> None:
+        """Replace the served answers by the classifier's from the method's spans. It favours no way of selecting."""
+        outputs, test = self._on_parts[0], self._splits["test"]
         by_target: list[list[Explanation]] = []
         for number, target in enumerate(self._targets):
             answers, masks = (
@@ -66,14 +95,6 @@ class Recording:
             target.name: self._of_target(number, unsampled) for number, target in enumerate(self._targets)
         }
 
-    def _read(self, player: keras.Model, cases: MaskedCases) -> np.ndarray:
-        """An answer that has no rationale is the classifier's."""
-        outputs = self._full_text.copy()
-        outputs[cases.owners, cases.which] = self._feeder.predict(
-            player, cases.corpus, cases.mask, cases.which
-        )
-        return outputs
-
     def _of_target(self, number: int, unsampled: int) -> Observations:
         target, test, question = self._targets[number], self._splits["test"], self._targets[number].question
         # A preset's test split may have a class that training never saw. It gets a column that never wins.
@@ -94,7 +115,8 @@ class Recording:
             rationales: Rationales, outputs: np.ndarray, complement: np.ndarray | None = None
         ) -> Method:
             annotated = rationales["annotated"].of_target(number) if "annotated" in rationales else None
-            return Method(rationales["test"].of_target(number), outputs, complement, annotated)
+            support = rationales["support"].of_target(number) if "support" in rationales else None
+            return Method(rationales["test"].of_target(number), outputs, complement, annotated, support)
 
         texts = {
             name: split.answered(target, scorer, marks=name in ("test", "annotated"))

@@ -33,7 +33,9 @@ class Scorecard:
         self._with_spans = with_spans(seen.method.masks)
         self._methods = {"model": seen.method, "all": self._all_words(), **seen.baselines}
         self.attempts = {
-            name: self._attempt(seen.scorer.decide(each.outputs), each.masks, each.annotated_masks)
+            name: self._attempt(
+                seen.scorer.decide(each.outputs), each.masks, each.annotated_masks, each.support
+            )
             for name, each in self._methods.items()
         }
         self.linear_full_text: np.ndarray | None = None
@@ -121,9 +123,11 @@ class Scorecard:
         rows = self._with_spans
         return self._scorer.change(self.seen.full_text_outputs[rows], part[rows]) if len(rows) else None
 
-    def _attempt(self, answers: np.ndarray, masks: Masks, annotated_masks: Masks | None) -> Attempt:
+    def _attempt(
+        self, answers: np.ndarray, masks: Masks, annotated_masks: Masks | None, support: Masks | None = None
+    ) -> Attempt:
         """A baseline is compared with people on the same texts as the method, or not at all."""
-        seen, compared = self.seen, masks
+        seen, compared = self.seen, support or masks
         texts, own = seen.test, seen.method.masks
         if seen.annotated is not None and seen.method.annotated_masks is not None:
             texts, own, compared = seen.annotated, seen.method.annotated_masks, annotated_masks or []

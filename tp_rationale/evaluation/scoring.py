@@ -9,27 +9,28 @@ import numpy as np
 from tp_rationale.errors import RationaleError
 from tp_rationale.evaluation.audit.findings import Grounds
 from tp_rationale.evaluation.audit.suggestions import suggest_ignoring
-from tp_rationale.evaluation.baselines import Baselines, Rationales
+from tp_rationale.evaluation.baselines import Rationales, at_random, before_the_game
 from tp_rationale.evaluation.cases import MaskedCases, TokenizedSplit, tokenize_splits
-from tp_rationale.evaluation.guided import GuidedCases
 from tp_rationale.evaluation.kinds import Scores
 from tp_rationale.evaluation.recording import Recording
 from tp_rationale.evaluation.rows import ScoredRows, stored_rows
 from tp_rationale.evaluation.spans import read_spans, served_spans
 from tp_rationale.evaluation.summary import score_with_grounds
 from tp_rationale.examples import ONLY, Example
-from tp_rationale.inference.feeder import Feeder
 from tp_rationale.inference.results import Explanation
-from tp_rationale.inference.selection import Rule
 from tp_rationale.store.stored import StoredModel
 from tp_rationale.text.reading import Reading
 
 _LEARNT_CHARACTERS = {"train": 7_000_000, "dev": 1_000_000}
 """How much of each split the linear models learn from."""
-_EXPLAINED_ROWS, _EXPLAINED_ANSWERS, _ENCODED_CHARACTERS = 15_000, 300_000, 500_000
+_EXPLAINED_ROWS, _EXPLAINED_ANSWERS, _ENCODED_CHARACTERS = 15_000, 300_000, 200_000
 """How much of the training split gets rationales, for the readers of masks. The last is for a pretrained encoder."""
 NO_TRAINING_ROWS = (
-    "The model's folder has no training rows, so the baselines and the audit's readers are left out."
+    "The model's folder has no training rows, so the keyword model and the audit's readers are left out."
+)
+OLDER_FORMAT = (
+    "This model is of an older format, whose graph has no third player and no classifier to ask. Its figures for "
+    "the full text and for parts of it are its own answers. Train again to get all the scores."
 )
 
 
@@ -49,36 +50,19 @@ def score_model(model: StoredModel, rows: ScoredRows, spans: str | Path | None, 
     splits = tokenize_splits(
         {"test": rows.test, "annotated": rows.annotated} | learnt, Reading.of(model.config)
     )
-    if spans is not None and "train" not in splits:
-        raise RationaleError(
-            "Another method's spans are read by a predictor that learns from the training rows, and this copy "
-            "of the model has none. Use the folder that training made."
-        )
     explanations = model.answer(splits["test"].texts)
-    feeder, guided = Feeder(model.players.team, splits["test"].corpus), None
-    if spans is None and "train" in splits and (guidance := model.guidance()):
-        order, rule = _order(len(stored["train"])), Rule(**model.metadata["calibration"])
-        guided = GuidedCases.of(guidance, splits["train"], order, feeder, rule)
-    own = _served(model, splits, explanations, guided) if spans is None else _given(model, splits, spans)
-    recording = Recording(model, splits, explanations, own, feeder)
-
-    if "train" in splits and len(own["test"].mask) and (spans is not None or not quick):
-        baselines = Baselines(model.players, feeder, splits["train"], own, guided)
-        random = baselines.at_random()
-        neutral = baselines.predictor_for(random["train"])
-        recording.add_baseline("random", random, neutral)
-        if (
-            spans is not None
-        ):  # the game's players are used to their own generator, and would judge another unfairly
-            recording.answer_anew(
-                baselines.predictor_for(baselines.own["train"]) if "train" in own else neutral
-            )
-        if not quick and (weights := model.pretrained_generator()):
-            before = baselines.before_the_game(weights)
-            recording.add_baseline("pretraining_only", before, baselines.predictor_for(before["train"]))
-    elif spans is not None:
-        recording.answer_anew(model.players.predictor)
-
+    own = _served(model, splits, explanations) if spans is None else _given(model, splits, spans)
+    tested = {name: cases for name, cases in own.items() if name in ("test", "annotated")}
+    baselines: dict[str, Rationales] = {}
+    if len(own["test"].mask) and (spans is not None or not quick):
+        baselines["random"] = {name: at_random(cases, model.reads_phrases) for name, cases in tested.items()}
+        if not quick and model.metadata.get("pretrained"):
+            baselines["pretraining_only"] = {
+                name: before_the_game(model, splits[name], cases) for name, cases in tested.items()
+            }
+    recording = Recording(model, splits, explanations, own, baselines)
+    if spans is not None:
+        recording.answer_anew()
     unsampled = sum(len(stored[name]) - len(learnt[name]) for name in stored)
     observations = recording.observations(unsampled)
     scores, grounds = score_with_grounds(observations, thorough=not quick)
@@ -92,7 +76,8 @@ def score_model(model: StoredModel, rows: ScoredRows, spans: str | Path | None, 
         "notices": [
             *model.metadata["warnings"],
             *rows.caveats,
-            *[NO_TRAINING_ROWS] * ("train" not in splits),
+            *([] if "train" in splits else [NO_TRAINING_ROWS]),
+            *([OLDER_FORMAT] if model.metadata["format_version"] < 3 else []),
         ],
     }
     scores["audit"]["ignore_suggestions"] = suggest_ignoring(list(observations.values()))
@@ -101,12 +86,8 @@ def score_model(model: StoredModel, rows: ScoredRows, spans: str | Path | None, 
     return Scored(scores, recording.explanations, given, grounds)
 
 
-def _order(rows: int) -> np.ndarray:
-    return np.random.default_rng(0).permutation(rows)
-
-
 def _shuffled(examples: list[Example]) -> list[Example]:
-    return [examples[row] for row in _order(len(examples))]
+    return [examples[row] for row in np.random.default_rng(0).permutation(len(examples))]
 
 
 def _within(examples: Sequence[Example], characters: int) -> Sequence[Example]:
@@ -118,20 +99,22 @@ def _served(
     model: StoredModel,
     splits: dict[str, TokenizedSplit],
     on_test: Sequence[Explanation],
-    guided: GuidedCases | None,
 ) -> Rationales:
     """Return the model's rationales for the test and annotated texts, and for the first training texts."""
     found = {"test": on_test}
     if "annotated" in splits:
         found["annotated"] = model.answer(splits["annotated"].texts)
-    if "train" in splits and not guided:
+    if "train" in splits:
         sample = splits["train"].examples[: min(_EXPLAINED_ROWS, _EXPLAINED_ANSWERS // len(model.targets))]
         sample = _within(sample, _ENCODED_CHARACTERS) if model.metadata.get("encoders") else sample
         found["train"] = model.answer([example.text for example in sample])
-    return {
-        name: MaskedCases.of(splits[name], model.targets.names, list(map(served_spans, explanations)))
-        for name, explanations in found.items()
-    } | ({"train": guided.rationales()} if guided else {})
+
+    def cases(split: str, against: bool) -> MaskedCases:
+        spans = [served_spans(each, against) for each in found[split]]
+        return MaskedCases.of(splits[split], model.targets.names, spans)
+
+    own = {name: cases(name, against=name != "annotated") for name in found}
+    return own | ({"support": cases("test", against=False)} if model.reads_phrases else {})
 
 
 def _given(model: StoredModel, splits: dict[str, TokenizedSplit], path: str | Path) -> Rationales:

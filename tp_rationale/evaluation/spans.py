@@ -18,10 +18,10 @@ SpansByTarget = Mapping[str, Offsets]
 _ABSENT = {"basis": "whole_text"}
 
 
-def served_spans(explanation: Explanation) -> SpansByTarget:
-    """Return the spans of a model's answer."""
+def served_spans(explanation: Explanation, against: bool = True) -> SpansByTarget:
+    """Return the spans of a model's answer, with or without those `against` it."""
     return {
-        name: tuple((span.start, span.end) for span in each.spans)
+        name: tuple((span.start, span.end) for span in (each.spans if against else each.support))
         for name, each in (explanation.targets or {ONLY: explanation}).items()
         if each.basis == "spans"
     }

@@ -4,7 +4,11 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from tp_rationale.players.phrase_players import Phrases
 from tp_rationale.players.words import Words
+
+Units = Words | Phrases
+"""Texts as either family of players reads them. The game does not ask which it has."""
 
 
 class Batch(NamedTuple):
@@ -13,24 +17,29 @@ class Batch(NamedTuple):
     Without `which` they are whole texts, and `targets` and `weights` have the axis `T` after the batch.
     """
 
-    words: Words
+    units: Units
     shares: tf.Tensor  # [B], equal weights on the cases that have evidence to find
     weights: tf.Tensor | None = None  # [B], of the predicting players' losses
     focus: tf.Tensor | None = None  # [B], of the generator's rewards
     which: tf.Tensor | None = None  # [B], each case's target
-    targets: tf.Tensor | None = None  # [B, C], the truth mixed with a teacher's soft labels
+    targets: tf.Tensor | None = None  # [B, C], the truth mixed with the classifier's answer
     full_text: tf.Tensor | None = None  # [B, C], the frozen classifier's outputs, computed once
     guess: tf.Tensor | None = None  # [B, T·C], what the generator is told of them
     ratings: tf.Tensor | None = None  # [B, A], of all aspects, NaN where one is missing
     evidence: tf.Tensor | None = None  # [B, L], the mask that pre-training copies
-    prior: tf.Tensor | None = None  # [B, L], added to the generator's logits
     coverage: tf.Tensor | None = None  # [B], the share of a case's evidence that `evidence` holds
+
+    @property
+    def words(self) -> Words:
+        """The texts, in a phase of word players, with no word that they lack in their table."""
+        assert isinstance(self.units, Words)
+        return self.units.compact()
 
     def shard(self, index: tf.Tensor, count: int) -> "Batch":
         """Return every `count`-th case."""
         rows = tf.range(index, tf.size(self.shares), count)
         return Batch(
-            self.words.take(rows), *(None if each is None else tf.gather(each, rows) for each in self[1:])
+            self.units.take(rows), *(None if each is None else tf.gather(each, rows) for each in self[1:])
         )
 
 

@@ -33,9 +33,9 @@ class Budget:
         return self.words + 0 * lengths if self.words else self.fraction * lengths
 
 
-def count_words(masks: tf.Tensor) -> tf.Tensor:
-    """Return `Σ z` over the last axis. Given probabilities, it is the expected count."""
-    return tf.reduce_sum(masks, axis=-1)
+def count_words(masks: tf.Tensor, sizes: tf.Tensor | float = 1.0) -> tf.Tensor:
+    """Return `Σ z` over the last axis, where a place has `sizes` words. Probabilities give the expected count."""
+    return tf.reduce_sum(masks * sizes, axis=-1)
 
 
 def count_pieces(masks: tf.Tensor, opens: tf.Tensor | float = 1.0) -> tf.Tensor:
@@ -44,16 +44,17 @@ def count_pieces(masks: tf.Tensor, opens: tf.Tensor | float = 1.0) -> tf.Tensor:
     return tf.reduce_sum(opens * masks * (1 - before), axis=-1)
 
 
-def hinge_cost(masks: tf.Tensor, lengths: tf.Tensor, budget: Budget, config: Config) -> tf.Tensor:
+def hinge_cost(masks: tf.Tensor, sizes: tf.Tensor, budget: Budget, config: Config) -> tf.Tensor:
     """Return the paper's `λ2·max(words − s, 0) + λ3·2·max(pieces − c, 0)`, over the length, as `[K, B]`."""
-    cost = config.word_penalty * tf.nn.relu(count_words(masks) - budget.shares(lengths))
+    lengths = count_words(sizes)
+    cost = config.word_penalty * tf.nn.relu(count_words(masks, sizes) - budget.shares(lengths))
     cost += config.piece_penalty * 2 * tf.nn.relu(count_pieces(masks) - (budget.pieces or 0.0))
     return cost / tf.maximum(lengths, 1)
 
 
 def priced_cost(
     probabilities: tf.Tensor,
-    lengths: tf.Tensor,
+    sizes: tf.Tensor,
     budget: Budget,
     word_price: tf.Tensor,
     piece_price: tf.Tensor,
@@ -63,7 +64,7 @@ def priced_cost(
 
     It has a closed form, so it adds no noise to the gradient.
     """
-    excess = (count_words(probabilities) - budget.shares(lengths)) / budget.mean_words
+    excess = (count_words(probabilities, sizes) - budget.shares(count_words(sizes))) / budget.mean_words
     cost = word_price * excess + _SPREAD * tf.square(excess)
     return cost + piece_price * count_pieces(probabilities, opens) / budget.pieces if budget.pieces else cost
 

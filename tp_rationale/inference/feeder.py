@@ -1,4 +1,4 @@
-"""Running single players over a whole corpus, for training's checks and for evaluation."""
+"""Running single players over a whole corpus, for a training's checks."""
 
 import functools
 from collections.abc import Callable, Iterator
@@ -8,8 +8,9 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tp_rationale.players.team import Team, backbones_of, case_logits
-from tp_rationale.players.words import Words, keep
+from tp_rationale.players.phrase_players import Phrases
+from tp_rationale.players.team import Foundation, backbones_of, case_logits
+from tp_rationale.players.words import Words
 from tp_rationale.text.corpus import Corpus
 from tp_rationale.text.units import PADDING
 
@@ -41,6 +42,14 @@ def loose_signature(arguments: tuple) -> tuple:
                 vectors=tf.TensorSpec([None, value.vectors.shape[1]]),
                 distances=tf.TensorSpec([None, None, 2], tf.int32),
             )
+        if isinstance(value, Phrases):
+            open_axes = (2, 2, 1, 2, 1)
+            shapes = (
+                [None] * axes + list(each.shape[axes:]) for each, axes in zip(value, open_axes, strict=True)
+            )
+            return Phrases(
+                *(tf.TensorSpec(shape, each.dtype) for shape, each in zip(shapes, value, strict=True))
+            )
         if isinstance(value, tuple):
             return type(value)(*map(pin, value))
         return tf.type_spec_from_value(None) if value is None else spec(value)
@@ -49,9 +58,9 @@ def loose_signature(arguments: tuple) -> tuple:
 
 
 class Feeder:
-    """Feeds a corpus, and any that is taken from it, to a team's players."""
+    """Feeds a corpus, and any that is taken from it, to a model's networks."""
 
-    def __init__(self, team: Team, corpus: Corpus) -> None:
+    def __init__(self, team: Foundation, corpus: Corpus) -> None:
         self.team = team
         types = tf.constant(corpus.types)
         chunks = range(0, len(corpus.types), _LOOK_UP_CHUNK)
@@ -90,20 +99,24 @@ class Feeder:
         They are `[texts, T, C]`, or `[texts, C]` for the target `which` of each text or of all.
         """
         chosen, targets = np.ones(len(corpus.ids), bool) if mask is None else mask, self.team.targets
+        masked = mask is not None
 
         def run(words: Words, mask: tf.Tensor) -> tf.Tensor:
-            return targets.split(player(keep(words, mask, self.team.config.packing)))
+            return targets.split(
+                player(words.keep(mask, self.team.config.packing) if masked else words.compact())
+            )
 
         outputs = np.zeros((len(corpus), len(targets), targets.width), np.float32)
         for rows, values in self.each_batch(
-            "predict", player, run, corpus, functools.partial(corpus.pad, chosen)
+            f"predict {masked}", player, run, corpus, functools.partial(corpus.pad, chosen)
         ):
             outputs[rows] = values.numpy()
         return outputs if which is None else outputs[np.arange(len(corpus)), which]
 
-    def scores(self, corpus: Corpus, guess: np.ndarray, which: np.ndarray) -> np.ndarray:
-        """Return the generator's flat logits for some cases, without any prior."""
-        generator = self.team.generator
+    def scores(
+        self, generator: keras.Model, corpus: Corpus, guess: np.ndarray, which: np.ndarray
+    ) -> np.ndarray:
+        """Return a generator's flat logits for some cases."""
 
         def run(words: Words, guess: tf.Tensor, which: tf.Tensor) -> tf.Tensor:
             guess = tf.ensure_shape(guess, [None, self.team.targets.outputs])

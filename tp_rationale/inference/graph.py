@@ -1,144 +1,194 @@
 """Raw strings to answers and spans: the one graph behind the CLI, the Python API and TF Serving."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import keras
 import numpy as np
 import tensorflow as tf
 
-from tp_rationale.inference.selection import Rule, opens_piece, select
-from tp_rationale.players.lineup import Lineup
-from tp_rationale.players.team import backbones_of
-from tp_rationale.players.words import Words, keep
+from tp_rationale.players.familiarity import Familiarity
+from tp_rationale.players.team import Foundation, backbones_of
+from tp_rationale.players.words import Words
 from tp_rationale.targets import Targets
 from tp_rationale.text.corpus import distinct_forms
-from tp_rationale.text.flat import ahead, places
+from tp_rationale.text.flat import positions
 from tp_rationale.text.reading import Reading
 from tp_rationale.text.tokenizer import Tokens
-from tp_rationale.text.units import PADDING
+from tp_rationale.text.units import OPENS_TEXT, OPENS_UNIT, PADDING
 
 Outputs = dict[str, tf.Tensor]
 
+_TEXT = tf.TensorSpec([None], tf.string, name="text")
+_STARTS, _ENDS = (tf.TensorSpec([None, None], tf.int32, name=name) for name in ("starts", "ends"))
 
-def _positions(rows: tf.Tensor, counts: tf.Tensor) -> tf.Tensor:
-    """Return the `[row, place in it]` of each item of some sorted `rows`."""
-    return tf.stack(
-        [rows, tf.range(tf.size(rows)) - tf.gather(tf.cumsum(counts, exclusive=True), rows)], axis=1
+
+class Spans(NamedTuple):
+    """`S` spans, sorted by their text, their target and their place."""
+
+    cases: tf.Tensor  # int32 [S, 2], each one's text and target
+    values: Outputs  # [S] each, by the name of the output
+
+
+class Answer(NamedTuple):
+    """What the players made of `B` texts."""
+
+    outputs: tf.Tensor  # [B, T, C]
+    from_spans: tf.Tensor  # bool [B, T], whether the predictor gave them, and not the classifier
+    absent: tf.Tensor  # bool [B, T], whether they rest on the absence of evidence, in the whole text
+    spans: Spans
+
+
+def by_case(spans: Spans, texts: tf.Tensor, targets: int) -> Outputs:
+    """Lay spans out as `[B, T, K]`. Offsets are padded with -1, and weights with 0."""
+    places = positions(spans.cases[:, 0] * targets + spans.cases[:, 1])[:, 1:]
+    slots, shape = (
+        tf.concat([spans.cases, places], axis=1),
+        [texts, targets, tf.maximum(tf.reduce_max(places), 0) + 1],
     )
-
-
-def _grid(tokens: Tokens, roles: tf.Tensor, lineup: Lineup) -> Words:
-    """Return the texts as a padded batch."""
-    typed = tokens.forms if backbones_of(*lineup.served) else tokens.words
-    forms, folded, back = distinct_forms(*(tf.concat([[""], each], axis=0) for each in (typed, tokens.words)))
-    at = _positions(tokens.rows, tokens.lengths)
-    shape = [tf.size(tokens.lengths), tf.maximum(tf.reduce_max(tokens.lengths), 1)]
-    opens = tf.scatter_nd(at, tf.cast(tokens.opens_sentence, tf.int32), shape)
-    return Words(
-        lineup.team.lexicon(folded),
-        folded,
-        forms,
-        ids=tf.scatter_nd(at, back[1:], shape),
-        lengths=tokens.lengths,
-        distances=tf.scatter_nd(at, tokens.distances, [*shape, 2]),
-        sentences=tf.maximum(tf.cumsum(opens, axis=1) - 1, 0),
-        roles=tf.scatter_nd(at, roles - PADDING, shape) + PADDING,
-    )
-
-
-def _spans(tokens: Tokens, cases: tf.Tensor, at: tf.Tensor, mask: tf.Tensor, whole: tf.Tensor) -> Outputs:
-    """Return the selected pieces as offsets `[B, T, K]`, or one span of all that was read where `whole [B, T]`.
-
-    An entity tag splits a piece into two spans.
-    """
-    firsts, rows = tf.cumsum(tokens.lengths, exclusive=True), at[:, 0]
-    token = tf.gather(firsts, tf.gather(cases[:, 0], rows)) + at[:, 1]
-    mask &= ~tf.gather(tf.gather_nd(whole, cases), rows)
-    opens = opens_piece(mask, rows) | (mask & tf.gather(tokens.follows_tag, token))
-    first, last = places(opens), places(mask & (~ahead(mask, 1) | ahead(opens, 1)))
-    rows = tf.gather(rows, first)
-    counts = tf.math.unsorted_segment_sum(tf.ones_like(rows), rows, tf.shape(cases)[0])
-    pieces = tf.concat([tf.gather(cases, rows), _positions(rows, counts)[:, 1:]], axis=1)
-    absent = tf.cast(tf.where(whole), tf.int32)
-    slots = tf.concat([pieces, tf.pad(absent, [[0, 0], [0, 1]])], axis=0)
-    shape = [*tf.unstack(tf.shape(whole)), tf.maximum(tf.reduce_max(counts), 1)]
-
-    def offsets(side: int, of_pieces: tf.Tensor, of_texts: tf.Tensor) -> tf.Tensor:
-        ends = tf.concat([tf.gather(token, of_pieces), tf.gather(of_texts, absent[:, 0])], axis=0)
-        return tf.scatter_nd(slots, tf.gather(tokens.offsets[:, side], ends) + 1, shape) - 1
-
-    starts = offsets(0, first, firsts)
+    padding = {name: -1 if values.dtype.is_integer else 0 for name, values in spans.values.items()}
     return {
-        "span_starts": starts,
-        "span_ends": offsets(1, last, firsts + tokens.lengths - 1),
-        "span_count": tf.reduce_sum(tf.cast(starts >= 0, tf.int32), axis=2),
+        name: tf.scatter_nd(slots, values - padding[name], shape) + padding[name]
+        for name, values in spans.values.items()
     }
 
 
-def _answers(targets: Targets, outputs: tf.Tensor, from_spans: tf.Tensor, ok: tf.Tensor) -> Outputs:
-    """Return the answers of `outputs [B, T, C]`. A model lacks the keys that none of its targets has."""
+class ServingGraph(ABC):
+    """A trained model's signatures. Each family of players says how it answers. `targets` are calibrated."""
 
-    def each(name: str) -> np.ndarray:
-        return np.array([getattr(target, name) for target in targets], np.float32)
+    def __init__(
+        self, foundation: Foundation, targets: Targets, familiarity: Familiarity, *layers: keras.layers.Layer
+    ) -> None:
+        self.foundation, self.config, self.targets = foundation, foundation.config, targets
+        self.familiarity, self.layers = familiarity, layers
+        self.thresholds = tf.Variable(targets.thresholds, trainable=False, name="thresholds")
+        """`[T, C]`: the confidence that each answer needs to pass without review."""
+        self.tokenize = tf.function(self._tokenize, input_signature=[_TEXT], autograph=False)
 
-    classes = np.array([bool(target.labels) for target in targets])
-    results = {"needs_review": tf.zeros_like(from_spans)}
-    if classes.any():
-        names = tf.constant(
-            [target.labels + [""] * (targets.width - len(target.labels)) for target in targets]
-        )
-        names, answered = tf.tile(names[None], [tf.size(ok), 1, 1]), ok[:, None] & classes
-        temperature = tf.where(from_spans, each("temperature"), each("whole_text_temperature"))
-        chances = tf.where(answered[..., None], tf.nn.softmax(outputs / temperature[..., None]), 0.0)
-        best = tf.argmax(chances, axis=2)
-        needed = tf.gather(targets.thresholds.ravel(), best + np.arange(len(targets)) * targets.width)
-        results = {
-            "label": tf.where(answered, tf.gather(names, best, batch_dims=2), ""),
-            "labels": names,
-            "probabilities": chances,
-            "needs_review": tf.reduce_max(chances, axis=2) < needed,  # `calibrate` finds this comparison
+    @abstractmethod
+    def answer(self, tokens: Tokens, words: Words) -> Answer:
+        """Choose each text's rationale, and answer from it."""
+
+    @abstractmethod
+    def read(self, tokens: Tokens, words: Words, mask: tf.Tensor) -> Outputs:
+        """Return what the `predictor`, the `classifier` and the `complement` make of the words under `mask [B, L]`."""
+
+    @abstractmethod
+    def rank(self, tokens: Tokens, words: Words) -> Outputs:
+        """Return what lies behind the choice of a rationale, for every unit of each text."""
+
+    def signatures(self) -> dict[str, Callable[..., Outputs]]:
+        """Trace the graph."""
+
+        def traced(function: Callable[..., Outputs], *inputs: tf.TensorSpec) -> Callable[..., Outputs]:
+            def run(*values: tf.Tensor) -> Outputs:
+                return {name: each[:-1] for name, each in function(*values).items()}
+
+            return tf.function(run, autograph=False).get_concrete_function(*inputs)
+
+        return {
+            "serving_default": traced(self._explain, _TEXT),
+            "read": traced(self._read, _TEXT, _STARTS, _ENDS),
+            "units": traced(lambda text: self.rank(*self.tokenize(text)), _TEXT),
         }
-    if not classes.all():
-        results["value"] = tf.where(
-            ok[:, None] & ~classes, outputs[..., 0] * each("spread") + each("mean"), 0.0
+
+    def tables(self) -> list[Any]:
+        """Return the lookup tables that an export must track."""
+        pieces = [table for part in backbones_of(*self.layers) for table in part.tables()]
+        return self.foundation.lexicon.tables() + pieces
+
+    def _tokenize(self, text: tf.Tensor) -> tuple[Tokens, Words]:
+        """Return the texts' words, flat and as a padded batch. One more text of one word spares every op an empty batch."""
+        tokens, roles = Reading.of(self.config)(tf.concat([text, [""]], axis=0))
+
+        def extended(values: tf.Tensor, last: Any) -> tf.Tensor:
+            return tf.concat([values, [last]], axis=0)
+
+        plain, roles = extended(tokens.words, "a"), extended(roles, OPENS_TEXT | OPENS_UNIT)
+        typed = extended(tokens.forms, "a") if backbones_of(*self.layers) else plain
+        tokens = tokens._replace(
+            rows=extended(tokens.rows, tf.size(text)),
+            lengths=extended(tokens.lengths[:-1], 1),
+            **{name: extended(getattr(tokens, name), [0, 0]) for name in ("offsets", "distances")},
+            **{name: extended(getattr(tokens, name), False) for name in ("opens_sentence", "follows_tag")},
         )
-    return results
+        forms, folded, back = distinct_forms(*(tf.concat([[""], each], 0) for each in (typed, plain)))
+        at, shape = positions(tokens.rows), [tf.size(tokens.lengths), tf.reduce_max(tokens.lengths)]
+        opens = tf.scatter_nd(at, tf.cast(tokens.opens_sentence, tf.int32), shape)
+        return tokens, Words(
+            self.foundation.lexicon(folded),
+            folded,
+            forms,
+            ids=tf.scatter_nd(at, back[1:], shape),
+            lengths=tokens.lengths,
+            distances=tf.scatter_nd(at, tokens.distances, [*shape, 2]),
+            sentences=tf.maximum(tf.cumsum(opens, axis=1) - 1, 0),
+            roles=tf.scatter_nd(at, roles - PADDING, shape) + PADDING,
+        )
 
+    def _read(self, text: tf.Tensor, starts: tf.Tensor, ends: tf.Tensor) -> Outputs:
+        """A word is read if its middle lies in one of its text's spans, which are padded with -1."""
+        tokens, words = self.tokenize(text)
+        starts, ends = (tf.gather(tf.pad(each, [[0, 1], [0, 0]]), tokens.rows) for each in (starts, ends))
+        middle = tf.reduce_sum(tokens.offsets, axis=1, keepdims=True)
+        inside = tf.reduce_any((2 * starts <= middle) & (middle <= 2 * ends), axis=1)
+        inside |= tokens.rows == tf.size(text)
+        mask = tf.scatter_nd(positions(tokens.rows), tf.cast(inside, tf.int32), tf.shape(words.ids)) > 0
+        return self.read(tokens, words, mask)
 
-def explain(text: tf.Tensor, lineup: Lineup, targets: Targets, rule: Rule) -> Outputs:
-    """Return the outputs of the signature `serving_default` for `text [B]`. `targets` are calibrated."""
-    config = lineup.team.config
-    # One more, empty row spares every op below the case of an empty batch.
-    tokens, roles = Reading.of(config)(tf.concat([text, [""]], axis=0))
-    words, ok = _grid(tokens, roles, lineup), tokens.lengths > 0
-    full_text, shares = tf.zeros([tf.size(ok), targets.outputs]), None
-    if lineup.consults_classifier:
-        full_text, shares = lineup.classifier.read(words)
-    full_text = targets.split(full_text)
+    def _explain(self, text: tf.Tensor) -> Outputs:
+        tokens, words = self.tokenize(text)
+        answer, ok, targets = self.answer(tokens, words), tokens.lengths > 0, self.targets
+        absent, unfamiliar = answer.absent & ok[:, None], self.familiarity(words) & ok
+        results = by_case(answer.spans, tf.size(ok), len(targets))
+        # An answer from absence has one span, of all that was read.
+        covers = absent[..., None] & (tf.range(tf.shape(results["span_starts"])[2]) == 0)
+        for name, reduce, side in (("span_starts", "min", 0), ("span_ends", "max", 1)):
+            end = getattr(tf.math, f"unsorted_segment_{reduce}")(
+                tokens.offsets[:, side], tokens.rows, tf.size(ok)
+            )
+            results[name] = tf.where(covers, end[:, None, None], results[name])
+        results["span_count"] = tf.reduce_sum(tf.cast(results["span_starts"] >= 0, tf.int32), axis=2)
+        results |= self._decode(answer, ok)
+        results["needs_review"] |= (unfamiliar | tokens.truncated | ~ok)[:, None]
+        results["basis"] = tf.where(absent, "whole_text", "spans")
+        if targets.several:
+            results["targets"] = tf.tile([targets.names], [tf.size(ok), 1])
+        else:
+            results = {name: values[:, 0] for name, values in results.items()}
+        return results | {
+            "status": tf.where(ok, "ok", tf.where(tokens.bad_tags, "bad_tags", "empty")),
+            "truncated": tokens.truncated,
+            "unfamiliar": unfamiliar,
+        }
 
-    def is_default(outputs: tf.Tensor) -> tf.Tensor:
-        defaults = np.array([target.default_number for target in targets])
-        return (tf.argmax(outputs, axis=2) == defaults) & ok[:, None]
+    def _decode(self, answer: Answer, ok: tf.Tensor) -> Outputs:
+        """Return labels, probabilities and ratings. A model lacks the keys that none of its targets has."""
+        targets, outputs = self.targets, answer.outputs
 
-    # Only a target that the classifier does not find absent costs a mask and a reading.
-    asked = ~is_default(full_text)
-    cases = tf.cast(tf.where(asked & (ok[:, None] | (tf.range(len(targets)) == 0))), tf.int32)
-    at, logits = lineup.logits(words, cases, full_text, shares)
-    own = words.take(cases[:, 0])
-    mask = select(logits, at[:, 0], tf.gather_nd(own.roles, at), rule, config.max_words)
-    chosen = tf.scatter_nd(at, tf.cast(mask, tf.int32), tf.shape(own.ids)) > 0
-    read = targets.pick(lineup.predictor(keep(own, chosen, config.packing)), cases[:, 1])
-    outputs = tf.tensor_scatter_nd_update(full_text, cases, read)
+        def each(name: str) -> np.ndarray:
+            return np.array([getattr(target, name) for target in targets], np.float32)
 
-    whole = is_default(outputs)
-    unfamiliar = lineup.familiarity(words) & ok if lineup.familiarity else tf.zeros_like(ok)
-    results = _spans(tokens, cases, at, mask, whole) | _answers(targets, outputs, asked, ok)
-    results["needs_review"] |= (unfamiliar | ~ok)[:, None]
-    results["basis"] = tf.where(whole, "whole_text", "spans")
-    if targets.several:
-        results["targets"] = tf.tile([targets.names], [tf.size(ok), 1])
-    else:
-        results = {name: values[:, 0] for name, values in results.items()}
-    results |= {
-        "status": tf.where(ok, "ok", tf.where(tokens.bad_tags, "bad_tags", "empty")),
-        "truncated": tokens.truncated,
-        "unfamiliar": unfamiliar,
-    }
-    return {name: values[:-1] for name, values in results.items()}
+        classes = np.array([bool(target.labels) for target in targets])
+        results = {"needs_review": tf.zeros_like(answer.absent)}
+        if classes.any():
+            names = tf.constant(
+                [target.labels + [""] * (targets.width - len(target.labels)) for target in targets]
+            )
+            names, answered = tf.tile(names[None], [tf.size(ok), 1, 1]), ok[:, None] & classes
+            temperature = tf.where(answer.from_spans, each("temperature"), each("whole_text_temperature"))
+            chances = tf.where(answered[..., None], tf.nn.softmax(outputs / temperature[..., None]), 0.0)
+            best = tf.argmax(chances, axis=2)
+            needed = tf.reduce_sum(tf.one_hot(best, targets.width) * self.thresholds, axis=2)
+            results = {
+                "label": tf.where(answered, tf.gather(names, best, batch_dims=2), ""),
+                "labels": names,
+                "probabilities": chances,
+                "needs_review": tf.reduce_max(chances, axis=2) < needed,
+            }
+        if not classes.all():
+            results["value"] = tf.where(
+                ok[:, None] & ~classes, outputs[..., 0] * each("spread") + each("mean"), 0.0
+            )
+        return results

@@ -21,7 +21,7 @@ def marked_text(explanation: Prediction) -> str:
     """Return the text with its evidence marked. Captions say whose it is, and what it weighs."""
     parts = []
     for stretch in wording.stretches(explanation):
-        text = _escaped(stretch.text)
+        text = "".join(f"<b>{_escaped(part)}</b>" if key else _escaped(part) for part, key in stretch.parts())
         parts.append(f"<mark{_AGAINST * stretch.against}>{text}</mark>" if stretch.marked else text)
         if stretch.caption:
             parts.append(f'<sup dir="auto" style="{_CAPTION}">{_escaped(stretch.caption)}</sup>')

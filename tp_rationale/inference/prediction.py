@@ -16,9 +16,11 @@ class Span:
     end: int
     text: str
     weight: float | None = None
-    """How much the answer's log-odds, or the rating, falls without this span. Only given on request."""
+    """Its say in the answer's log-odds, or in the rating. Word players give it on request."""
     field: str | None = None
     """With several text columns, the one that the span lies in."""
+    key_words: tuple[int, int] | None = None
+    """The offsets in the text of the few words that weigh most in a phrase."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,11 @@ class Prediction:
     def evidence(self) -> tuple[Span, ...]:
         """The spans to highlight: none for an answer from absence."""
         return self.spans if self.basis == "spans" else ()
+
+    @property
+    def support(self) -> tuple[Span, ...]:
+        """The evidence without the spans that speak against the answer. A rating has no side."""
+        return tuple(span for span in self.evidence if self.regression or (span.weight or 0) >= 0)
 
     def segments(self) -> Iterator[tuple[str, bool]]:
         """Yield the whole text in order, each part with whether it is evidence."""

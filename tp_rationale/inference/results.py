@@ -11,7 +11,8 @@ __all__ = ["Basis", "Explanation", "Explanations", "RunnerUp", "Span", "Status"]
 
 
 def _span_objects(spans: Iterable[Span]) -> list[dict[str, Any]]:
-    return [{key: value for key, value in vars(span).items() if value is not None} for span in spans]
+    every = (vars(span) | {"key_words": span.key_words and list(span.key_words)} for span in spans)
+    return [{key: value for key, value in each.items() if value is not None} for each in every]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """From the serving graph's outputs to explanations. Nothing here imports TensorFlow."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from tp_rationale.inference.results import Explanation, Span
 from tp_rationale.targets import Targets
 
 _BY_TEXT = ("status", "truncated", "unfamiliar")
-_BY_TARGET = ("probabilities", "value", "basis", "needs_review", "span_starts", "span_ends")
+BY_SPAN = ("span_starts", "span_ends", "span_weights", "key_starts", "key_ends")
+_BY_TARGET = ("probabilities", "value", "basis", "needs_review", *BY_SPAN)
 NEEDED = (*_BY_TEXT, *_BY_TARGET)
 
 
@@ -23,6 +25,16 @@ def spans_at(text: str, offsets: Sequence[tuple[int, int]]) -> tuple[Span, ...]:
         (max(start, first), min(end, last), name) for start, end in offsets for name, first, last in fields
     ]
     return tuple(Span(start, end, text[start:end], field=name) for start, end, name in parts if start < end)
+
+
+def weighed_spans(text: str, *columns: Sequence[Any]) -> tuple[Span, ...]:
+    """Return a text's phrases from the outputs `BY_SPAN`. None runs from one text column into the next."""
+    return tuple(
+        replace(span, weight=float(f"{weight:.5g}"), key_words=(first, last))
+        for start, end, weight, first, last in zip(*columns, strict=True)
+        if start >= 0
+        for span in spans_at(text, [(start, end)])
+    )
 
 
 def _union(text: str, answers: Sequence[Explanation]) -> tuple[Span, ...]:
@@ -74,6 +86,8 @@ def unpack(
             whole = "basis" in own and own["basis"][number] == b"whole_text"
             if whole:
                 spans = all_read = all_read or (Span(starts[0], ends[0], text[starts[0] : ends[0]]),)
+            elif "span_weights" in own:
+                spans = weighed_spans(text, *(own[name][number] for name in BY_SPAN))
             else:
                 spans = spans_at(text, [pair for pair in zip(starts, ends, strict=True) if pair[0] >= 0])
             answer = own["probabilities"][number] if target.labels else [own["value"][number]]

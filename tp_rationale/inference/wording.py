@@ -24,9 +24,17 @@ class Stretch(NamedTuple):
     text: str
     marked: bool = False
     against: bool = False
-    """Every answer that was read from it would be surer without it."""
+    """It speaks against every answer that was read from it."""
     caption: str = ""
     """Whose evidence it is, with the weight of each span that ends here."""
+    key_words: tuple[tuple[int, int], ...] = ()
+    """The offsets in `text` of the words that weigh most."""
+
+    def parts(self) -> Iterator[tuple[str, bool]]:
+        """Yield the text in order, each part with whether it is key words."""
+        edges = sorted({0, len(self.text), *itertools.chain(*self.key_words)})
+        for start, end in itertools.pairwise(edges):
+            yield self.text[start:end], any(first <= start < last for first, last in self.key_words)
 
 
 def _absent(explanation: Prediction) -> dict[str, Prediction]:
@@ -162,4 +170,8 @@ def stretches(explanation: Prediction) -> Iterator[Stretch]:
             for name, span in inside
         ]
         against = bool(inside) and all(_against(shown[name], span) for name, span in inside)
-        yield Stretch(explanation.text[start:end], bool(inside), against, printable(", ".join(captions)))
+        key_words = [span.key_words for _, span in inside if span.key_words]
+        own = tuple(
+            (max(a, start) - start, min(b, end) - start) for a, b in key_words if a < end and start < b
+        )
+        yield Stretch(explanation.text[start:end], bool(inside), against, printable(", ".join(captions)), own)

@@ -29,11 +29,6 @@ class Generator(keras.Model):
         self.head = dense(encoder.size, masks, random)
         self.built = True
 
-    def start_at(self, logit: float) -> None:
-        """Give every word the same logit, so that learning starts from a prior alone."""
-        self.head.kernel.assign(tf.zeros_like(self.head.kernel))
-        self.head.bias.assign(tf.fill(self.head.bias.shape, logit / _GAIN))
-
     def first_state(self, guess: tf.Tensor) -> tf.Tensor | None:
         """Return the BiLSTM's first state. The plain generator ignores the guess."""
         return None

@@ -10,7 +10,7 @@ import tensorflow as tf
 from tp_rationale.arrays import Arrays
 from tp_rationale.players.encoder import Encoder
 from tp_rationale.players.generator import make_generator
-from tp_rationale.players.members.committee import NETWORK, Committee, Votes
+from tp_rationale.players.phrase_players import Phrases
 from tp_rationale.players.predictor import Predictor
 from tp_rationale.players.transformer import Backbone, Transformer
 from tp_rationale.players.words import Words
@@ -20,43 +20,31 @@ from tp_rationale.text.lexicon import Lexicon
 from tp_rationale.text.reading import Reading
 from tp_rationale.text.units import pool
 
-_VOTER = {"units": 64, "dropout": 0.25}
-"""The BiLSTM over a voting teacher's transformer. It needs neither the width nor the dropout that word vectors do."""
 
+class Foundation:
+    """The frozen tables that a model reads through, and the networks that are built on them.
 
-class Team:
-    """Builds the networks: all that takes gradient steps. `transformer` is empty unless the config asks for one."""
+    `transformer` is empty unless the config asks for one.
+    """
 
     def __init__(self, config: Config, targets: Targets, vectors: Arrays, transformer: Arrays) -> None:
         self.config, self.targets = config, targets
         self.vectors, self.transformer = vectors, transformer
         self.traced: dict[tuple[str, int], Callable] = {}
-        """Graphs of these players, kept for whatever feeds them next."""
+        """Graphs of its networks, kept for whatever feeds them next."""
         self.lexicon = Lexicon(vectors)
         self.backbone = Backbone(transformer) if transformer else None
-        self.classifier = self.new_predictor("classifier", config.encoder)
-        self.predictor = self.new_predictor("predictor", config.encoder)
-        self.complement = self.new_predictor("complement", config.encoder)
-        self.teacher = self.new_predictor("teacher", "transformer", **_VOTER) if config.teacher_vote else None
-        self.full_text: keras.Model = self.classifier
-        """The network that answers from the whole text."""
-        if self.teacher:
-            votes = Votes({NETWORK: 1 - config.teacher_vote, "teacher": config.teacher_vote})
-            self.full_text = Committee({NETWORK: self.classifier, "teacher": self.teacher}, votes)
-        random = self._random("generator")
-        encoder = self._encoder(config.generator_encoder or config.encoder, random)
-        self.generator = make_generator(config, encoder, targets.outputs, random, len(targets))
 
-    def new_predictor(self, name: str, encoder: str, **settings: float) -> Predictor:
-        """Return one more predicting network, seeded by its name. `settings` replace the config's."""
+    def new_predictor(self, name: str) -> Predictor:
+        """Return a predicting network, seeded by its name."""
         random = self._random(name)
-        return Predictor(self._encoder(encoder, random, **settings), self.targets.outputs, random, name)
+        return Predictor(self._encoder(self.config.encoder, random), self.targets.outputs, random, name)
 
-    @property
-    def players(self) -> Mapping[str, keras.Model]:
-        """The networks by name, and the teacher if it votes."""
-        names = ("classifier", "generator", "predictor", "complement", "teacher")
-        return {name: getattr(self, name) for name in names if getattr(self, name)}
+    def new_generator(self) -> keras.Model:
+        """Return a generator of words."""
+        config, random = self.config, self._random("generator")
+        encoder = self._encoder(config.generator_encoder or config.encoder, random)
+        return make_generator(config, encoder, self.targets.outputs, random, len(self.targets))
 
     @functools.cached_property
     def frozen_transformer(self) -> Transformer:
@@ -70,15 +58,31 @@ class Team:
     def _random(self, name: str) -> np.random.Generator:
         return np.random.default_rng([self.config.seed, *name.encode()])
 
-    def _encoder(self, kind: str, random: np.random.Generator, **settings: float) -> Encoder:
+    def _encoder(self, kind: str, random: np.random.Generator) -> Encoder:
         transformer = None
         if kind == "transformer":
             transformer = self._transformer(True) if self.config.fine_tune else self.frozen_transformer
-        return Encoder(self.config.model_copy(update=settings), self.lexicon.size, transformer, random)
+        return Encoder(self.config, self.lexicon.size, transformer, random)
+
+
+class Team(Foundation):
+    """Word players: the paper's four networks."""
+
+    def __init__(self, config: Config, targets: Targets, vectors: Arrays, transformer: Arrays) -> None:
+        super().__init__(config, targets, vectors, transformer)
+        self.classifier = self.new_predictor("classifier")
+        self.predictor = self.new_predictor("predictor")
+        self.complement = self.new_predictor("complement")
+        self.generator = self.new_generator()
+
+    @property
+    def players(self) -> Mapping[str, keras.Model]:
+        """The networks by name."""
+        return {name: getattr(self, name) for name in ("classifier", "generator", "predictor", "complement")}
 
 
 def case_logits(
-    logits: tf.Tensor, words: Words, which: tf.Tensor, owners: tf.Tensor | None = None
+    logits: tf.Tensor, words: Words | Phrases, which: tf.Tensor, owners: tf.Tensor | None = None
 ) -> tf.Tensor:
     """Return `[cases, L]` from a generator's output: each case's own target, with one logit for each unit.
 
@@ -90,7 +94,7 @@ def case_logits(
         logits = tf.gather_nd(tf.transpose(logits, [0, 2, 1]), tf.stack([owners, which], axis=1))
     else:
         logits = tf.gather(logits, owners)
-    return tf.reshape(pool(tf.reshape(logits, [-1]), tf.reshape(words.roles, [-1])), tf.shape(words.ids))
+    return tf.reshape(pool(tf.reshape(logits, [-1]), tf.reshape(words.roles, [-1])), tf.shape(words.roles))
 
 
 def backbones_of(*layers: keras.layers.Layer) -> list[Backbone]:

@@ -118,7 +118,7 @@ class Backbone(keras.layers.Layer):
         if "piece_scores" in arrays:
             self.pieces = Unigrams(pieces, arrays["piece_scores"])
         else:
-            self.pieces = WordPieces(pieces, self.shape.get("strip_accents", False))
+            self.pieces = WordPieces(pieces, strip_accents=False)
         self.opener, self.closer, self.blank = (
             next(pieces.index(name.encode()) for name in names if name.encode() in pieces)
             for names in _SPECIAL
@@ -127,17 +127,14 @@ class Backbone(keras.layers.Layer):
         self.positions = frozen_weight(self, "positions", arrays["position_embeddings"])
         self.built = True
 
-    def call(self, words: tf.Tensor, forms: tf.Tensor) -> tf.Tensor:
-        """Return the pieces `[V, P]` of tokens, folded and as typed, padded with -1. One with none is the blank.
-
-        Arrays without a normalizer are of format 1, whose players learnt from the pieces of folded words.
-        """
-        if "normalizer" in self.shape:
-            forms = tf.strings.regex_replace(forms, _NEGATION, r"\1")
-            how = Normalizer(**self.shape["normalizer"])
-            words = normalize(forms, how, isinstance(self.pieces, WordPieces))
-        pieces = self.pieces(words)
+    def call(self, forms: tf.Tensor) -> tf.Tensor:
+        """Return the pieces `[V, P]` of tokens as typed, padded with -1. One with none is the blank."""
+        pieces = self.pieces(self.normalized(tf.strings.regex_replace(forms, _NEGATION, r"\1")))
         return tf.concat([tf.where(pieces[:, :1] < 0, self.blank, pieces[:, :1]), pieces[:, 1:]], axis=1)
+
+    def normalized(self, words: tf.Tensor) -> tf.Tensor:
+        """Return words as the model's own tokenizer has them before it splits them."""
+        return normalize(words, Normalizer(**self.shape["normalizer"]), isinstance(self.pieces, WordPieces))
 
     def embed(self, pieces: tf.Tensor) -> tf.Tensor:
         """Return the float32 embeddings of pieces."""
@@ -173,14 +170,10 @@ class Transformer(keras.layers.Layer):
         )
         self.built = True
 
-    def call(
-        self, words: Words, seed: tf.Tensor | None = None, gates: tf.Tensor | None = None, blanks: bool = True
-    ) -> tf.Tensor:
-        """Return `[B, L, size]`. Without `blanks`, the pieces of a rationale are read as one text."""
-        spelled = tf.gather(self.backbone(words.folded, words.forms), words.ids)
-        found = tf.cast(
-            tf.where((spelled >= 0) & (words.valid & (blanks | (words.ids > 0)))[..., None]), tf.int32
-        )
+    def call(self, words: Words, seed: tf.Tensor | None = None, gates: tf.Tensor | None = None) -> tf.Tensor:
+        """Return `[B, L, size]`."""
+        spelled = tf.gather(self.backbone(words.forms), words.ids)
+        found = tf.cast(tf.where((spelled >= 0) & words.valid[..., None]), tf.int32)
         text, word = found[:, 0], found[:, :2]
         texts, length = tf.shape(words.ids)[0], tf.shape(words.ids)[1]
 

@@ -1,4 +1,4 @@
-"""Asking a stored predictor about many selections of words at once."""
+"""Asking a stored model about many selections of words at once."""
 
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tp_rationale.inference.feeder import Feeder
 from tp_rationale.inference.results import Explanation, Explanations
 from tp_rationale.inference.unpacking import together
+from tp_rationale.store.reading import read_spans
 from tp_rationale.store.stored import StoredModel
 from tp_rationale.targets import Target
-from tp_rationale.text.corpus import mask_of, tokenize_corpus
+from tp_rationale.text.corpus import mask_of, offsets_of, tokenize_corpus
 from tp_rationale.text.reading import Reading
 
-_TEXTS_AT_ONCE, _WORDS_AT_ONCE = 128, 1_000_000
+_TEXTS_AT_ONCE = 128
 
 
 class Case(NamedTuple):
@@ -45,11 +45,8 @@ class Asker:
         reading = Reading.of(model.config)
         if reading.unit == "token":  # the predictor reads the same, and what we choose cuts no typed word
             reading = reading._replace(unit="word")
-        self.model, self.corpus = model, tokenize_corpus(texts, reading)
+        self.model, self.texts, self.corpus = model, texts, tokenize_corpus(texts, reading)
         self.offsets = self.corpus.per_text(self.corpus.offsets)
-        ones = np.ones_like(self.corpus.ids)
-        self._words = dataclasses.replace(self.corpus, lengths=ones, truncated=ones == 0)  # each as a text
-        self._feeder = Feeder(model.players.team, self.corpus)
 
     def pieces(self, case: Case) -> list[np.ndarray]:
         """Return the selection under each span of an answer."""
@@ -59,27 +56,9 @@ class Asker:
     def read(self, questions: Sequence[tuple[int, Sequence[np.ndarray]]]) -> list[np.ndarray]:
         """Return the outputs `[selections, T, C]` for each pair of a text's row and selections of it."""
         flat = [(row, selection) for row, selections in questions for selection in selections]
-        targets = self.model.targets
-        outputs = [np.zeros((0, len(targets), targets.width), np.float32)]
-        step = _WORDS_AT_ONCE // max(int(self.corpus.lengths.max()), 1) + 1
-        outputs += [self._read(flat[first : first + step]) for first in range(0, len(flat), step)]
-        ends = np.cumsum([len(selections) for _, selections in questions], dtype=int)
-        return np.split(np.concatenate(outputs), ends)[:-1]
-
-    def _read(self, flat: Sequence[tuple[int, np.ndarray]]) -> np.ndarray:
-        places, masks = [], []
-        for row, selection in flat:
-            mask = np.zeros(self.corpus.lengths[row], bool)
-            mask[selection] = True
-            # Packed, a gap of any length reads as one blank, so a long text need not be fed whole.
-            fed = mask | np.roll(mask, 1) if self.model.config.packing else np.ones_like(mask)
-            places.append(self.corpus.firsts[row] + np.flatnonzero(fed))
-            masks.append(mask[fed])
-        lengths = np.array([len(each) for each in places], np.int32)
-        corpus = dataclasses.replace(
-            self._words.take(np.concatenate(places)), lengths=lengths, truncated=np.zeros(len(flat), bool)
-        )
-        return self._feeder.predict(self.model.players.predictor, corpus, np.concatenate(masks))
+        spans = [offsets_of(self.offsets[row], selection) for row, selection in flat]
+        outputs = read_spans(self.model, [self.texts[row] for row, _ in flat], spans)["predictor"]
+        return np.split(outputs, np.cumsum([len(selections) for _, selections in questions], dtype=int))[:-1]
 
 
 Probe = Callable[[Asker, list[Case]], Iterator[Case]]

@@ -1,6 +1,7 @@
 """Why not the second most likely class? The units that speak best for it, as the predictor reads them.
 
-A unit is asked about twice. Read alone, it *lifts* the class's log-odds over an even guess. Left out of the
+Phrase players have scored each phrase already. Word players are asked about a unit twice.
+ Read alone, it *lifts* the class's log-odds over an even guess. Left out of the
 whole text, it lets them *fall*. Either by itself takes words such as "food" for evidence.
 """
 
@@ -11,9 +12,11 @@ import numpy as np
 from tp_rationale.inference.results import RunnerUp
 from tp_rationale.probes.asking import Asker, Case
 from tp_rationale.probes.what_if import as_spans
+from tp_rationale.store.reading import read_units
 from tp_rationale.text import units
+from tp_rationale.text.corpus import mask_of
 
-_SHORTLIST = 8
+_SHORTLIST, _MOST_PHRASES = 8, 3
 _LEAST_LIFT, _LEAST_FALL = -1.5, 0.25
 _LEAST_MERIT = {"spans": 1.5, "whole_text": 0.6}
 """Of the fall plus half the lift. An answer from absence has no strong evidence, so the nearest is shown."""
@@ -66,11 +69,29 @@ def _merits(
         yield {unit: falls[unit] + max(lifts[unit], 0) / 2 for unit in lifts if falls[unit] >= _LEAST_FALL}
 
 
+def _from_scores(asker: Asker, cases: list[Case]) -> Iterator[Case]:
+    """Give each case the phrases that speak most for its runner-up, of those that speak for it above all."""
+    tables = read_units(asker.model, asker.texts)
+    for case in cases:
+        table, second, offsets = tables[case.row], _second(case), asker.offsets[case.row]
+        scores, number = table["scores"][:, case.which, : case.target.size], case.target.labels.index(second)
+        leads = scores[:, number] - np.delete(scores, number, axis=1).max(axis=1)
+        best = np.argsort(-leads, kind="stable")[:_MOST_PHRASES]
+        best = np.sort(best[leads[best] > max(_SHARE_OF_BEST * leads.max(), 0)])
+        masks = [mask_of(offsets, [(table["starts"][phrase], table["ends"][phrase])]) for phrase in best]
+        spans = tuple(span for mask in masks for span in as_spans(case.answer.text, offsets, mask))
+        yield case.with_answer(runner_up=RunnerUp(second, spans))
+
+
 def add_runners_up(asker: Asker, cases: list[Case]) -> Iterator[Case]:
-    """Give each class its runner-up, in no more words than its own rationale. A catch-all class has no spans."""
+    """Give each class its runner-up. A catch-all class has no spans."""
     cases = [case for case in cases if len(case.target.labels) > 1]
     yield from (case.with_answer(runner_up=RunnerUp(_second(case), ())) for case in cases)
-    cases, candidates = [case for case in cases if _second(case) != case.target.default], _candidates(asker)
+    cases = [case for case in cases if _second(case) != case.target.default]
+    if asker.model.reads_phrases:
+        yield from _from_scores(asker, cases)
+        return
+    candidates = _candidates(asker)
     for case, merits in zip(cases, _merits(asker, cases, candidates), strict=True):
         if merits:
             offsets, room = asker.offsets[case.row], sum(map(len, asker.pieces(case)))

@@ -1,4 +1,4 @@
-"""What each span of a rationale is worth: the predictor reads the rationale again without it."""
+"""What each span of word players' rationale is worth: the predictor reads the rationale again without it."""
 
 import dataclasses
 from collections.abc import Iterator

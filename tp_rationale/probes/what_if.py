@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from tp_rationale.errors import UsageError
-from tp_rationale.inference.feeder import Feeder
 from tp_rationale.inference.results import Explanation, Span
-from tp_rationale.inference.unpacking import spans_at, together
+from tp_rationale.inference.unpacking import BY_SPAN, spans_at, together, weighed_spans
 from tp_rationale.messages import quoted
+from tp_rationale.store.reading import read_spans
 from tp_rationale.store.stored import StoredModel
 from tp_rationale.targets import Target
 from tp_rationale.text.characters import is_blank
-from tp_rationale.text.corpus import mask_of, tokenize_corpus
+from tp_rationale.text.corpus import mask_of, offsets_of, tokenize_corpus
+from tp_rationale.text.encoding import utf8
 from tp_rationale.text.ignored_parts import remains
 from tp_rationale.text.reading import Reading
 
@@ -58,7 +59,27 @@ def answered(
         return explanation
     changed = dataclasses.replace(explanation, spans=spans, basis="spans", **target.describe(answer.tolist()))
     doubtful = target.doubts(changed.label, changed.confidence)
-    return dataclasses.replace(changed, needs_review=doubtful or explanation.unfamiliar)
+    return dataclasses.replace(
+        changed, needs_review=doubtful or explanation.unfamiliar or explanation.truncated
+    )
+
+
+def _read(model: StoredModel, own: Explanation, offsets: np.ndarray, mask: np.ndarray) -> list[Explanation]:
+    """Return each target's answer from the words under a mask. `own` is the model's answer to the whole text."""
+    text, chosen, answers = own.text, [offsets_of(offsets, np.flatnonzero(mask))], []
+    if model.reads_phrases:
+        read = model.served.run([utf8(text)], ("predictor", *BY_SPAN), "read", chosen)
+    else:
+        read = read_spans(model, [text], chosen)
+    for number, target in enumerate(model.targets):
+        served, spans = own.targets.get(target.name, own), as_spans(text, offsets, mask)
+        if model.reads_phrases:
+            spans = weighed_spans(text, *(read[name][0, number].tolist() for name in BY_SPAN))
+        answer = target.answers(read["predictor"][:, number, : target.size], target.temperature)[0]
+        # An older graph would select again among the words of its own rationale.
+        known = model.metadata["format_version"] < 3 and spans == served.evidence
+        answers.append(served if known else answered(target, served, spans, answer))
+    return answers
 
 
 def what_if(
@@ -88,16 +109,6 @@ def what_if(
         mask = mask_of(corpus.offsets, chosen)
         if not mask.any():
             raise UsageError("The spans hold no word that the model reads. Choose at least one whole word.")
-        outputs = Feeder(model.players.team, corpus).predict(model.players.predictor, corpus, mask)
-        shown = as_spans(text, corpus.offsets, mask)
-        answers = [
-            answered(
-                target,
-                own.targets.get(target.name, own),
-                shown,
-                target.answers(read[:, : target.size], target.temperature)[0],
-            )
-            for target, read in zip(model.targets, outputs.swapaxes(0, 1), strict=True)
-        ]
+        answers = _read(model, own, corpus.offsets, mask)
         own = together(model.targets, answers)
     return own.targets[name] if name else own

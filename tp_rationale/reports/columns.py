@@ -35,7 +35,11 @@ def _runner_up_columns(each: Explanation) -> Columns:
 
 def _span_columns(spans: tuple[Span, ...]) -> Columns:
     """Return the offsets, and in the same order whatever else is known of the spans."""
-    known: Columns = {"weights": [span.weight for span in spans], "fields": [span.field for span in spans]}
+    known: Columns = {
+        "weights": [span.weight for span in spans],
+        "key_words": [span.key_words and list(span.key_words) for span in spans],
+        "fields": [span.field for span in spans],
+    }
     return {"spans": [[span.start, span.end] for span in spans]} | {
         name: values for name, values in known.items() if any(value is not None for value in values)
     }

@@ -17,11 +17,12 @@ def highlight(explanation: Explanation) -> Text:
         line.append(f" ({note})", "italic")
     line.append(": ")
     for stretch in stretches(explanation):
-        text = printable(stretch.text)
         if stretch.marked:
-            line.append(f"[[{text}]]", "underline italic" if stretch.against else "black on bright_yellow")
+            style = "underline italic" if stretch.against else "black on bright_yellow"
+            parts = [(printable(part), "bold" if key else "") for part, key in stretch.parts()]
+            line.append(Text.assemble("[[", *parts, "]]", style=style))
         else:
-            line.append(text)
+            line.append(printable(stretch.text))
         if stretch.caption:
             line.append(f"{{{stretch.caption}}}", "bold")
     for second in runners_up(explanation):

@@ -16,6 +16,8 @@ _MOST_CHARACTERS, _MOST_ENCODED = 5_000_000, 300_000
 
 def first_weighed(model: StoredModel, explanations: Sequence[Explanation]) -> Explanations:
     """Return the first explanations with their weights. A rationale is read once more for each of its spans."""
+    if model.reads_phrases:
+        return Explanations(explanations[:MOST_TEXTS])
     costs = [
         (len(each.evidence) + 1) * sum(len(span.text) for span in each.evidence)
         for each in explanations[:MOST_TEXTS]

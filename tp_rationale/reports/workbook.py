@@ -12,7 +12,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from tp_rationale.errors import RationaleError
 from tp_rationale.inference.results import Explanation
-from tp_rationale.inference.wording import stretches
+from tp_rationale.inference.wording import Stretch, stretches
 from tp_rationale.messages import Notify
 from tp_rationale.reports.columns import Columns, Rows, as_cell, tabulated
 
@@ -22,17 +22,25 @@ _CUT = " [cut to fit the cell]"
 _FONTS: dict[str, dict[str, Any]] = {
     "plain": {},
     "evidence": {"bold": True, "underline": 1, "font_color": "#0B5CAD"},
+    "phrase": {"underline": 1, "font_color": "#0B5CAD"},
     "against": {"italic": True, "underline": 2, "font_color": "#B3261E"},
+    "key against": {"bold": True, "italic": True, "underline": 2, "font_color": "#B3261E"},
 }
 Runs = list[tuple[str, str]]
 """A cell's parts, each after the name of its font."""
 
 
+def _runs(stretch: Stretch) -> Runs:
+    """Of a phrase only the key words are bold."""
+    font = "against" if stretch.against else "evidence" if stretch.marked else "plain"
+    if not stretch.key_words:
+        return [(font, as_cell(stretch.text))]
+    key, rest = ("key against", "against") if stretch.against else ("evidence", "phrase")
+    return [(key if is_key else rest, as_cell(part)) for part, is_key in stretch.parts()]
+
+
 def _cells(explanation: Explanation, columns: Columns) -> dict[str, Runs]:
-    text = [
-        ("against" if each.against else "evidence" if each.marked else "plain", as_cell(each.text))
-        for each in stretches(explanation)
-    ]
+    text = [run for stretch in stretches(explanation) for run in _runs(stretch)]
     return {name: [("plain", as_cell(value))] for name, value in columns.items()} | {"text": text}
 
 

@@ -59,8 +59,9 @@ def write_objects(rows: Iterable[tuple[Columns, Columns]], stream: TextIO) -> No
 def _csv_cells(_: Explanation, columns: Columns) -> dict[str, str]:
     """Return cells that a spreadsheet shows and does not run. `spans` count in the text's cell as written."""
     text = as_cell(columns["text"])
-    spans = sheets.shifted(columns["spans"], len(sheets.guarded(text)) - len(text))
-    return {name: sheets.guarded(as_cell(value)) for name, value in (columns | {"spans": spans}).items()}
+    by = len(sheets.guarded(text)) - len(text)
+    offsets = {name: sheets.shifted(columns[name], by) for name in ("spans", "key_words") if name in columns}
+    return {name: sheets.guarded(as_cell(value)) for name, value in (columns | offsets).items()}
 
 
 def _write_csv(rows: Rows, stream: TextIO) -> None:

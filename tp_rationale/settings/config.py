@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PlainSer
 from tp_rationale.settings.data import DataSettings
 from tp_rationale.settings.steps import TYPICAL
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 Variant = Literal["lei", "minimax", "introspective", "introspective-minimax"]
 EncoderKind = Literal["bilstm", "transformer"]
 Unit = Literal["token", "word", "phrase", "sentence"]
@@ -41,11 +41,17 @@ class TextSettings(Group):
     """How a text is cut up, and which vectors its words get."""
 
     max_length: int = Field(4096, ge=8, le=100_000)
-    unit: Unit = "word"
+    unit: Unit = "phrase"
+    phrase_length: int | None = Field(None, ge=2, le=200)
     language: str = Field("en", min_length=1)
     vectors: str = Field("auto", min_length=1)
     pretrained_size: int = Field(256, ge=1, le=4096)
     corpus_size: int = Field(100, ge=1, le=1024)
+
+    @property
+    def reads_phrases(self) -> bool:
+        """Whether the model has phrase players, and not word players."""
+        return self.unit in ("phrase", "sentence")
 
 
 class PlayerSettings(Group):
@@ -65,30 +71,15 @@ class PlayerSettings(Group):
     word_dropout: float = Field(0.05, ge=0, lt=1)
 
 
-class TeacherSettings(Group):
-    """A transformer that helps the classifier."""
-
-    teacher: Literal["none", "frozen", "tuned"] = "none"
-    teacher_weight: float = Field(0.7, ge=0, le=1)
-    teacher_steps: int = Field(TYPICAL["teacher_steps"], ge=1)
-    teacher_vote: float = Field(0.0, ge=0, le=1)
-
-    @model_validator(mode="after")
-    def _can_vote(self) -> Self:
-        if self.teacher_vote and self.teacher != "tuned":
-            raise ValueError("only a fine-tuned teacher can vote: set teacher=tuned, or teacher_vote=0")
-        return self
-
-
 class EvidenceSettings(Group):
     """The mask that pre-training copies."""
 
-    evidence: Literal["gradient", "aspects", "members", "auto"] = "auto"
+    evidence: Literal["gradient", "aspects", "auto"] = "auto"
     evidence_window: int = Field(1, ge=1, le=101)
     aspect_steps: int = Field(1500, ge=1)
 
 
-class ClassifierSettings(EvidenceSettings, TeacherSettings, PlayerSettings, TextSettings, DataSettings):
+class ClassifierSettings(EvidenceSettings, PlayerSettings, TextSettings, DataSettings):
     """All that the phases before the generator's depend on. Runs that agree on it can share those."""
 
     seed: int = Field(0, ge=0, lt=2**31)
@@ -115,6 +106,7 @@ class BudgetSettings(Group):
     def describe_budget(self) -> str:
         """Return the budget in words, such as `8 words in 4 pieces`."""
         size = f"{self.words:g} words" if self.words else f"{self.fraction or 0:.0%} of the words"
+        size = size if self.words or self.fraction else "as many words as are enough"
         pieces = f" in {self.pieces:g} pieces" if self.pieces else ""
         return size + pieces + (f", at most {self.max_words} words a text" if self.max_words else "")
 
@@ -132,10 +124,7 @@ class ScheduleSettings(Group):
 
     warm_start: bool = True
     pretraining_steps: int = Field(120, ge=0)
-    smoothing_steps: int = Field(0, ge=0)
     game_steps: int = Field(TYPICAL["game_steps"], ge=0)
-    guided_steps: int | None = Field(None, ge=0)
-    """In place of `game_steps`, if the generator turns out to have a prior."""
     final_steps: int = Field(TYPICAL["final_steps"], ge=0)
     checks: int = Field(5, ge=1)
     generator_rate: float = Field(1e-3, ge=0)
@@ -201,8 +190,8 @@ class Config(GameSettings, ScheduleSettings, BudgetSettings, ClassifierSettings)
 
     @property
     def uses_transformer(self) -> bool:
-        """Whether the finished model has one: in a player, or in a teacher that votes."""
-        return "transformer" in (self.encoder, self.generator_encoder) or self.teacher_vote > 0
+        """Whether the finished model has one in a network."""
+        return "transformer" in (self.encoder, self.generator_encoder)
 
     def part(self, group: type[BaseModel]) -> dict[str, Any]:
         """Return the values of one group of settings."""

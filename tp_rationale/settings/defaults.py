@@ -8,19 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tp_rationale.errors import UsageError
 from tp_rationale.settings.config import Config
 from tp_rationale.settings.presets import make_config
 from tp_rationale.settings.steps import phase_steps
 
 _LONG = 100
-_BY_ASPECT = {
-    "evidence": "aspects",
-    "aspect_steps": 3500,
-    "pretraining_steps": 800,
-    "sentence_weight": 0.9,
-    "anchor": 1.0,
-    "entropy": 0.0,
-}
+_LONG_SENTENCE = 22
+"""In prose whose sentences are longer, as in law and science, commas part lists more often than clauses."""
+_PHRASE_GAME = {"game_steps": 100, "checks": 1, "masks": 4}
 
 
 def clipped_mean(lengths: np.ndarray) -> float:
@@ -35,13 +31,10 @@ class Profile(NamedTuple):
     class_counts: np.ndarray
     """Of the target with the most classes. A rating counts as one."""
     language: str = "en"
-    knows_negations: bool = True
     sentences: float = 1.0
     """In the average text, as is the next."""
     cases: float = 1.0
     tags: bool = False
-    correlation: float = 0.0
-    """The largest between two targets."""
     marked_words: float = 0.0
     """In the average rationale, where enough of people's marks are learnt."""
 
@@ -60,42 +53,48 @@ def _budget(config: Config, length: float, classes: int, marked: float) -> dict[
     return found | {"pieces": max(round(words / (3 if length < _LONG else 4)), 2)}
 
 
+def needs_words(config: Config) -> str | None:
+    """Return the setting that only word players can follow, if there is one."""
+    if config.task == "relation":
+        return "task=relation"
+    return None if config.generator == "recurrent" else f"generator={config.generator}"
+
+
+def _unit(config: Config, data: Profile) -> str:
+    setting = needs_words(config)
+    if "unit" not in config.model_fields_set:
+        if setting or config.dataset != "table" or config.recipe != "default" or config.evidence == "aspects":
+            return "word"
+        long = clipped_mean(data.lengths) > _LONG or data.lengths.mean() > _LONG_SENTENCE * data.sentences
+        return "sentence" if long else "phrase"
+    if setting and config.reads_phrases:
+        raise UsageError(f"{setting} needs word players. Leave the unit out, or give word or token.")
+    return config.unit
+
+
 def fill_defaults(config: Config, data: Profile) -> Config:
     """Return the config with every setting decided."""
     rows, length, counts = len(data.lengths), clipped_mean(data.lengths), np.sort(data.class_counts)
-    small, transformer, linear = rows < 3000, config.encoder == "transformer", config.members != ("bilstm",)
+    unit = _unit(config, data)
+    phrases = unit in ("phrase", "sentence")
+    small, transformer = rows < 3000, config.encoder == "transformer"
+    linear = phrases and config.members != ("bilstm",)
     many = len(counts) > (10 if linear else 5)  # up to ten, other members make up for a narrow network
     skewed = len(counts) > 1 and counts[-1] > 3 * np.median(counts[:-1])
-    budget = _budget(config, length, len(counts), data.marked_words)
-    words = config.words or budget.get("words") or (config.fraction or 0) * length
-    roomy = not config.max_words or config.max_words >= 40
-    by_aspect = data.correlation > 0.25 and data.sentences >= 4 and not small and not data.tags
     departures: list[tuple[bool, dict[str, Any]]] = [
-        (True, {"language": data.language}),
-        (not data.knows_negations and roomy, {"unit": "phrase"}),
-        (length > _LONG and words >= 15 and roomy, {"unit": "sentence"}),
+        (True, {"language": data.language, "unit": unit}),
         (small or transformer, {"batch_size": 32}),
         (small or many, {"pretrained_size": 384, "dropout": 0.4}),
         (many, {"units": 128}),
         (data.tags or (skewed and not linear), {"class_weighting": 0.5}),
-        (length > _LONG, {"evidence_window": 4, "generator_rate": 5e-4}),
-        (length > 10 * _LONG, {"lstm_window": 256}),
-        (by_aspect, _BY_ASPECT),
-        # Linear members learn a small set better than more steps would.
+        (length > _LONG and not phrases, {"evidence_window": 4, "generator_rate": 5e-4}),
+        (length > 10 * _LONG and not phrases, {"lstm_window": 256}),
         (not small and "classifier_steps" not in config.model_fields_set, {"classifier_rounds": 3}),
-        # A classifier that copied its teacher would add little to their vote.
-        (config.teacher_vote > 0, {"teacher_weight": 0.0}),
     ]
     found = {key: value for holds, values in departures if holds for key, value in values.items()}
     # An empty `words` asks for the usual budget, whereas an empty `pieces` lifts the ceiling.
     given = config.model_dump(exclude_unset=True, exclude=None if config.words else {"words"})
     texts_a_step = min(make_config(found | given).batch_size, max(config.batch_words / length, 1))
     steps = phase_steps(rows, length, texts_a_step, many, transformer, data.cases, linear)
-    by_sentence = (found | given).get("unit") == "sentence"
-    if by_sentence:  # the words bound the number of sentences well enough
-        del budget["pieces"]
-    if not by_sentence or data.tags:  # a tag's evidence is a few exact terms, which smoothing would blur
-        steps.pop("smoothing_steps", None)
-    if "game_steps" in given:
-        steps.pop("guided_steps", None)
-    return make_config(found | steps | budget | given)
+    own = _PHRASE_GAME if phrases else _budget(config, length, len(counts), data.marked_words)
+    return make_config(found | steps | own | given)

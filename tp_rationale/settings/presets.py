@@ -28,7 +28,6 @@ RECIPES: dict[str, Settings] = {
     "paper": {
         "unit": "token",
         "default_label": "none",
-        "members": ("bilstm",),
         "reward": "accuracy",
         "masks": 1,
         "baseline": "moving",
@@ -61,7 +60,6 @@ SAMPLE: Settings = {
     "aspect_steps": 300,
     "pretraining_steps": 80,
     "game_steps": 150,
-    "guided_steps": 60,
     "final_steps": 40,
 }
 """A preset's schedule on the synthetic sample, which is small and easy."""
@@ -152,7 +150,7 @@ def _source_settings(source: str | Path | None) -> tuple[Settings, Settings]:
     if "corrections" in settings:
         files = make_config({"corrections": settings["corrections"]}).corrections
         settings["corrections"] = [str(path.parent / f) if (path.parent / f).exists() else f for f in files]
-    return migrations.defaults(settings), settings
+    return migrations.defaults(settings), migrations.current(settings)
 
 
 def override(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> Settings:
@@ -160,10 +158,6 @@ def override(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> Settings:
     kept = dict(lower)
     if upper.get("words") or upper.get("fraction"):
         kept = {key: value for key, value in kept.items() if key not in ("words", "fraction")}
-    if "game_steps" in upper:
-        kept.pop("guided_steps", None)
-    if upper.get("teacher", "tuned") != "tuned":
-        kept.pop("teacher_vote", None)
     if upper.get("max_words") and kept.get("words"):
         cap = make_config({"max_words": upper["max_words"]}).max_words
         kept["words"] = min(cap or 0, make_config({"words": kept["words"]}).words or 0)
@@ -193,6 +187,10 @@ def load_config(source: str | Path | None, overrides: Mapping[str, Any], sample:
 def check_names(settings: Iterable[str]) -> None:
     """Refuse a name that is not a setting."""
     for key in settings:
+        if key in migrations.RETIRED:
+            raise UsageError(
+                f"The setting {key} is gone, with what it set. Leave it out, and see CHANGELOG.md."
+            )
         if key not in Config.model_fields:
             raise UsageError(
                 f"There is no setting {key!r}.{suggest(key, Config.model_fields)} See docs/settings.md."

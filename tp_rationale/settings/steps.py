@@ -16,7 +16,7 @@ def phase_steps(
 ) -> dict[str, int]:
     """Return the settings that count steps. `length` is a text's mean number of words, and `cases` of its cases.
 
-    With `linear` members, the networks need not learn a small set of long texts by themselves.
+    Beside `linear` members, a network need not learn a small set of long texts by themselves.
     """
 
     def steps(epochs: float, least: int, most_words: float) -> int:
@@ -29,13 +29,8 @@ def phase_steps(
     classifier_epochs = 2 if transformer else 4
     if many_classes:
         classifier_epochs = 4 if transformer else 6 if linear else 12
-    guided = {
-        "guided_steps": steps(cases * 0.7, 60, 400_000),
-        "smoothing_steps": steps(2, 300, 1e6),
-    }
-    return (guided if linear else {}) | {
+    return {
         "classifier_steps": steps(classifier_epochs, 200, 12e6),
-        "teacher_steps": steps(5 if many_classes else 2, 150, 2e6),
         "game_steps": steps(cases * (1 if transformer else 2.5), 150, 2.5e6),
         "final_steps": steps(cases * (1 if transformer else 2.5 if many_classes else 0.7), 40, 1e6),
     }

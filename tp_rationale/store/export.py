@@ -5,45 +5,41 @@ import json
 from collections.abc import Callable
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import tensorflow as tf
 from tensorflow_serving.apis import prediction_log_pb2
 
 import tp_rationale
-from tp_rationale.arrays import Arrays, under, write_arrays
+from tp_rationale.arrays import Arrays, write_arrays
 from tp_rationale.data.entities import FORM
 from tp_rationale.errors import RationaleError
 from tp_rationale.examples import Dataset, Example
 from tp_rationale.files import atomic_file, writing
-from tp_rationale.inference.graph import Outputs, explain
+from tp_rationale.inference.graph import Outputs, ServingGraph
 from tp_rationale.inference.unpacking import NEEDED
-from tp_rationale.players.lineup import Lineup
-from tp_rationale.players.weights import get_weights
+from tp_rationale.players.team import Foundation
 from tp_rationale.store.folders import EXTRA
 from tp_rationale.store.metadata import write_metadata
 from tp_rationale.store.served import Served
 from tp_rationale.store.splits import split_hashes, write_splits
 from tp_rationale.text.encoding import utf8
-from tp_rationale.training.trainer import Trained
+from tp_rationale.training.finishing import Trained
 
 _PROBE_ROWS, _PROBE_CHARACTERS = 24, 400
 _AWKWARD_TEXTS = [FORM.encode(), b"", b"\xff\xfe broken", b"a few more words. " * 20]
 
 
-def _write_graph(folder: Path, trained: Trained) -> Callable[[tf.Tensor], Outputs]:
+def _write_graph(folder: Path, graph: ServingGraph) -> Callable[[tf.Tensor], Outputs]:
     """Write the serving graph, and return it as it runs on the trained players themselves."""
-    graph = tf.function(
-        lambda text: explain(text, trained.lineup, trained.targets, trained.rule), autograph=False
-    )
-    traced = graph.get_concrete_function(tf.TensorSpec([None], tf.string, name="text"))
-    # Saving `graph` would trace it again. The Keras models stay out: the C++ runtime cannot find their variables.
-    saved = tf.Module()
-    saved.serving_default, saved.weights = traced, list(traced.variables)
-    saved.tables = trained.lineup.tables()
-    tf.saved_model.save(saved, str(folder), signatures=traced)
-    return traced
+    # Saving a `tf.function` would trace it again. The Keras models stay out: the C++ runtime cannot find their variables.
+    saved, signatures = tf.Module(), graph.signatures()
+    used = {id(each): each for traced in signatures.values() for each in cast(Any, traced).variables}
+    saved.thresholds, saved.traced, saved.tables = graph.thresholds, list(signatures.values()), graph.tables()
+    saved.weights = [each for each in used.values() if each is not graph.thresholds]
+    tf.saved_model.save(saved, str(folder), signatures=signatures)
+    return signatures["serving_default"]
 
 
 def _write_warm_up(path: Path) -> None:
@@ -74,12 +70,9 @@ def _library_versions() -> dict[str, str]:
     return found
 
 
-def _revisions(lineup: Lineup) -> dict[str, str]:
-    """Return the hub's commit of each pretrained part."""
-    parts = {"vectors": lineup.team.vectors, "transformer": lineup.team.transformer}
-    parts |= {
-        name: under(f"{name}.transformer.", lineup.arrays) for name in lineup.votes["classifier"].weights
-    }
+def _revisions(foundation: Foundation) -> dict[str, str]:
+    """Return the hub's commit of the pretrained vectors and of a network's transformer."""
+    parts = {"vectors": foundation.vectors, "transformer": foundation.transformer}
     return {
         name: str(arrays["revision"]) for name, arrays in parts.items() if str(arrays.get("revision", ""))
     }
@@ -108,46 +101,24 @@ def verify_export(folder: Path, graph: Callable[[tf.Tensor], Outputs], dev: list
 
 def export(folder: Path, trained: Trained, dataset: Dataset) -> Served:
     """Write a whole model into a folder that nothing serves yet, load it back and check its answers."""
-    lineup, team, extra = trained.lineup, trained.lineup.team, folder / EXTRA
-    weights = get_weights(**team.players)
-    fitted = {
-        "targets": trained.targets.to_json(),
-        "votes": {player: votes.to_json() for player, votes in lineup.votes.items()},
-        "calibration": trained.rule._asdict(),
-    }
-    kernels = {name: values for name, values in lineup.arrays.items() if name.count(".") == 1}
-    encoders = {
-        name.removesuffix(".name"): str(each)
-        for name, each in lineup.arrays.items()
-        if name.endswith(".name")
-    }
+    extra, fitted = folder / EXTRA, {"targets": trained.graph.targets.to_json(), **trained.fitted}
     with writing(folder):
         try:
-            graph = _write_graph(folder, trained)
+            graph = _write_graph(folder, trained.graph)
             extra.mkdir()
             _write_warm_up(extra / "tf_serving_warmup_requests")
         except tf.errors.OpError as error:
             raise OSError(error.message.strip().splitlines()[-1][-120:]) from error
-        write_arrays(
-            extra / "players.npz",
-            weights | {f"pretrained.{k}": v for k, v in trained.pretrained_generator.items()},
-        )
-        write_arrays(extra / "members.npz", lineup.arrays)
         write_arrays(extra / "held_out.npz", trained.held_out._asdict())
-        if encoders:
-            write_arrays(extra / "guidance.npz", trained.guidance._asdict())
-        write_arrays(extra / "vectors.npz", team.vectors)
-        write_arrays(extra / "transformer.npz", team.transformer if team.config.uses_transformer else {})
         write_splits(folder, dataset)
         with atomic_file(extra / "history.json") as file:
             json.dump(trained.history, file)
         write_metadata(
             folder,
             {
-                "fingerprint": _fingerprint(weights | kernels, fitted),
+                "fingerprint": _fingerprint(trained.weights, fitted),
                 **fitted,
-                "encoders": encoders,
-                "revisions": _revisions(lineup),
+                "revisions": _revisions(trained.graph.foundation) | trained.fitted["revisions"],
                 "seed": trained.config.seed,
                 "config": trained.config.model_dump(),
                 "synthetic": dataset.synthetic,

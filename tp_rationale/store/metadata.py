@@ -11,7 +11,7 @@ from tp_rationale.errors import RationaleError
 from tp_rationale.files import atomic_file, file_hash
 from tp_rationale.store.folders import EXTRA
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 REMEDY = "Restore the folder from a copy, use an earlier version, or train again."
 Metadata = dict[str, Any]
 

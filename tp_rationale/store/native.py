@@ -5,7 +5,7 @@ import functools
 import os
 import sys
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,7 +16,7 @@ import numpy as np
 from tp_rationale.store import wire
 
 _LIBRARY = "libtensorflow_cc.2.dylib" if sys.platform == "darwin" else "libtensorflow_cc.so.2"
-_STRING, _STRING_BYTES, _RESOURCE_EXHAUSTED = 7, 24, 8
+_INT32, _STRING, _STRING_BYTES, _RESOURCE_EXHAUSTED = 3, 7, 24, 8
 _NUMBERS = {1: np.float32, 3: np.int32, 9: np.int64, 10: np.bool_}
 _FUNCTIONS: dict[str, tuple[Any, ...]] = {  # the result, then the arguments
     "TF_NewStatus": (c_void_p,),
@@ -78,7 +78,7 @@ def library() -> ctypes.CDLL | None:
 
 
 class NativeSession:
-    """`serving_default`, which any number of threads may run at once.
+    """A model's signatures, which any number of threads may run at once.
 
     `config` is a serialised `ConfigProto`, and `run_options` a serialised `RunOptions`.
     """
@@ -95,33 +95,50 @@ class NativeSession:
             meta_graph = ctypes.string_at(
                 c_void_p.from_address(described), _Buffer.from_address(described).length
             )
-            signature = wire.entries(meta_graph, 5)["serving_default"]
 
             def tensor(info: bytes) -> _Output:
                 name, _, index = next(wire.contents(info, 1)).partition(b":")
                 return _Output(api.TF_GraphOperationByName(graph, name), int(index or 0))
 
-            self._input = tensor(wire.entries(signature, 1)["text"])
-            self.outputs = {name: tensor(info) for name, info in wire.entries(signature, 2).items()}
+            signatures = {name: each for name, each in wire.entries(meta_graph, 5).items() if name[0] != "_"}
+            self.inputs, self.outputs = (
+                {
+                    signature: {name: tensor(info) for name, info in wire.entries(each, number).items()}
+                    for signature, each in signatures.items()
+                }
+                for number in (1, 2)
+            )
         finally:
             api.TF_DeleteBuffer(described)
             api.TF_DeleteGraph(graph)  # it lasts as long as the session does
             api.TF_DeleteSessionOptions(options)
 
-    def run(self, texts: Sequence[bytes], names: Sequence[str]) -> list[np.ndarray]:
-        """Return the named outputs."""
+    def run(
+        self, signature: str, texts: Sequence[bytes], others: Mapping[str, np.ndarray], names: Sequence[str]
+    ) -> list[np.ndarray]:
+        """Return the named outputs. `others` are the int32 inputs beside `text`."""
         api, count = self._api, len(names)
-        text = api.TF_AllocateTensor(_STRING, byref(c_int64(len(texts))), 1, _STRING_BYTES * len(texts))
-        wanted, found = (_Output * count)(*(self.outputs[name] for name in names)), (c_void_p * count)()
+        given = {
+            "text": api.TF_AllocateTensor(_STRING, byref(c_int64(len(texts))), 1, _STRING_BYTES * len(texts))
+        }
+        wanted, found = (
+            (_Output * count)(*(self.outputs[signature][name] for name in names)),
+            (c_void_p * count)(),
+        )
         try:
-            for place, each in zip(self._strings(text), texts, strict=True):
+            for place, each in zip(self._strings(given["text"]), texts, strict=True):
                 api.TF_StringInit(place)
                 api.TF_StringAssignView(place, each, len(each))
-            given = (byref(self._options), byref(self._input), byref(c_void_p(text)), 1)
-            _checked(api, api.TF_SessionRun, self._session, *given, wanted, found, count, None, 0, None)
+            for name, values in others.items():
+                shape = (c_int64 * values.ndim)(*values.shape)
+                given[name] = api.TF_AllocateTensor(_INT32, shape, values.ndim, values.nbytes)
+                ctypes.memmove(api.TF_TensorData(given[name]), values.tobytes(), values.nbytes)
+            inputs = (_Output * len(given))(*(self.inputs[signature][name] for name in given))
+            fed = (byref(self._options), inputs, (c_void_p * len(given))(*given.values()), len(given))
+            _checked(api, api.TF_SessionRun, self._session, *fed, wanted, found, count, None, 0, None)
             return [self._array(tensor) for tensor in found]
         finally:
-            for tensor in filter(None, (text, *found)):
+            for tensor in filter(None, (*given.values(), *found)):
                 api.TF_DeleteTensor(tensor)
 
     def _strings(self, tensor: int | None) -> range:

@@ -1,4 +1,4 @@
-"""Putting other review thresholds into an exported graph. Nothing else in it changes, whichever release wrote it."""
+"""Putting other review thresholds into an export. Nothing else in it changes, whichever release wrote it."""
 
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from tensorflow.python.saved_model import fingerprinting_utils
 
 from tp_rationale.errors import RationaleError
 
+_VARIABLE = "thresholds/.ATTRIBUTES/VARIABLE_VALUE"
 _SCOPE = "required_confidence/"
 _DOUBT = ("Less", "Max", "SelectV2", "Softmax")
 """The ops that decide doubt, from the last back: `max(where(ok, softmax(...), 0)) < threshold`."""
@@ -51,8 +52,22 @@ def _lookup(probabilities: str, thresholds: np.ndarray) -> list[Any]:
     return nodes
 
 
-def set_thresholds(folder: Path, thresholds: np.ndarray) -> None:
-    """Rewrite a folder's `saved_model.pb` so that `needs_review` follows `thresholds [T, C]`."""
+def _set_variable(folder: Path, thresholds: np.ndarray) -> None:
+    prefix = str(folder / "variables" / "variables")
+    reader = tf.train.load_checkpoint(prefix)
+    values = {name: reader.get_tensor(name) for name in reader.get_variable_to_shape_map()} | {
+        _VARIABLE: thresholds
+    }
+    tensors = [tf.constant(each) for each in values.values()]
+    try:
+        tf.raw_ops.SaveV2(
+            prefix=prefix, tensor_names=list(values), shape_and_slices=[""] * len(values), tensors=tensors
+        )
+    except tf.errors.OpError as error:
+        raise OSError(error.message.strip().splitlines()[-1][-120:]) from error
+
+
+def _rewrite_graph(folder: Path, thresholds: np.ndarray) -> None:
     path = folder / "saved_model.pb"
     saved = saved_model_pb2.SavedModel.FromString(path.read_bytes())
     functions = saved.meta_graphs[0].graph_def.library.function
@@ -68,4 +83,9 @@ def set_thresholds(folder: Path, thresholds: np.ndarray) -> None:
             function.node_def.remove(earlier)
         function.node_def.extend(nodes)
     path.write_bytes(saved.SerializeToString(deterministic=True))
+
+
+def set_thresholds(folder: Path, thresholds: np.ndarray, format_version: int) -> None:
+    """Have an export's `needs_review` follow `thresholds [T, C]`. Before format 3 they were constants in its graph."""
+    (_set_variable if format_version >= 3 else _rewrite_graph)(folder, thresholds)
     fingerprinting_utils.write_fingerprint(str(folder))

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -17,6 +17,8 @@ from tp_rationale.store.wire import field
 from tp_rationale.text.encoding import utf8
 
 Outputs = dict[str, np.ndarray]
+Spans = Sequence[Sequence[int]]
+DEFAULT = "serving_default"
 _BATCH_BYTES, _BATCH_TEXTS = 100_000, 384
 _TRANSFORMER_BYTES = 40_000
 _LONG_BATCH_BYTES, _LONG_BATCH_TEXTS = 800_000, 32
@@ -60,17 +62,24 @@ class _PythonSession:
                 graph = tf.compat.v1.saved_model.loader.load(self._session, ["serve"], str(folder))
         except tf.errors.OpError as error:
             raise RuntimeError(error.message) from error
-        signature = graph.signature_def["serving_default"]
-        self._input = signature.inputs["text"].name
-        self.outputs = {name: tensor.name for name, tensor in signature.outputs.items()}
+        self.inputs, self.outputs = (
+            {
+                signature: {name: tensor.name for name, tensor in getattr(each, side).items()}
+                for signature, each in graph.signature_def.items()
+            }
+            for side in ("inputs", "outputs")
+        )
 
     def __del__(self) -> None:
         if getattr(self, "_owner", None) not in (None, os.getpid()):
             self._session._session = None  # a forked child would wait for threads that it does not have
 
-    def run(self, texts: Sequence[bytes], names: Sequence[str]) -> list[np.ndarray]:
-        wanted = [self.outputs[name] for name in names]
-        return self._session.run(wanted, {self._input: np.array(texts, object)}, self._options)
+    def run(
+        self, signature: str, texts: Sequence[bytes], others: Mapping[str, np.ndarray], names: Sequence[str]
+    ) -> list[np.ndarray]:
+        given = {"text": np.array(texts, object), **others}
+        fed = {self.inputs[signature][name]: values for name, values in given.items()}
+        return self._session.run([self.outputs[signature][name] for name in names], fed, self._options)
 
 
 def _open(folder: Path, large_matrices: bool) -> native.NativeSession | _PythonSession:
@@ -90,7 +99,7 @@ def _open(folder: Path, large_matrices: bool) -> native.NativeSession | _PythonS
 
 
 class Served:
-    """A SavedModel's `serving_default` in a session, which loads faster than its Python objects do."""
+    """A SavedModel's signatures in a session, which loads faster than its Python objects do."""
 
     def __init__(self, folder: Path, metadata: Metadata | None = None) -> None:
         self.process = os.getpid()
@@ -103,13 +112,25 @@ class Served:
                 f"The installed TensorFlow cannot load the model in {folder} "
                 f"({str(error).strip().partition(chr(10))[0][:200]}). {REMEDY}"
             ) from error
-        self.outputs = list(self._session.outputs)
+        self.outputs = list(self._session.outputs[DEFAULT])
 
-    def run(self, texts: Sequence[bytes], names: Container[str] | None = None) -> Outputs:
-        """Answer one batch, with all the outputs or with those among `names`."""
-        wanted = [name for name in self.outputs if names is None or name in names]
+    def run(
+        self,
+        texts: Sequence[bytes],
+        names: Container[str] | None = None,
+        signature: str = DEFAULT,
+        spans: Sequence[Spans] | None = None,
+    ) -> Outputs:
+        """Answer one batch, with all the outputs or with those among `names`. `read` takes each text's `spans`."""
+        wanted = [name for name in self._session.outputs[signature] if names is None or name in names]
+        others = {}
+        if spans is not None:
+            padded = np.full((2, len(spans), max([1, *map(len, spans)])), -1, np.int32)
+            for row, own in enumerate(spans):
+                padded[:, row, : len(own)] = np.reshape(own, (-1, 2)).T
+            others = {"starts": padded[0], "ends": padded[1]}
         with runtime.in_session():
-            return dict(zip(wanted, self._session.run(texts, wanted), strict=True))
+            return dict(zip(wanted, self._session.run(signature, texts, others, wanted), strict=True))
 
     def plan(self, sizes: Sequence[int]) -> Iterator[list[int]]:
         """Yield batches of similar length, as indices of texts that have these numbers of bytes."""
@@ -123,14 +144,20 @@ class Served:
             start += size
 
     def batches(
-        self, texts: Sequence[str], names: Container[str] | None = None
+        self,
+        texts: Sequence[str],
+        names: Container[str] | None = None,
+        signature: str = DEFAULT,
+        spans: Sequence[Spans] | None = None,
     ) -> Iterator[tuple[list[int], Outputs]]:
         """Answer any number of texts, a batch to a core. Yield each batch with its texts' indices."""
         encoded, threads = [utf8(text) for text in texts], _threads()
         plan = list(self.plan([len(text) for text in encoded]))
 
         def answer(rows: list[int]) -> tuple[list[int], Outputs]:
-            return rows, self.run([encoded[row] for row in rows], names)
+            return rows, self.run(
+                [encoded[row] for row in rows], names, signature, spans and [spans[row] for row in rows]
+            )
 
         if threads == 1 or len(plan) == 1:
             yield from map(answer, plan)

@@ -1,4 +1,4 @@
-"""One version of a model, loaded: its answers, its players and its rows. Heavy imports wait until they are needed."""
+"""One version of a model, loaded: its answers and its rows. Heavy imports wait until they are needed."""
 
 import functools
 import gzip
@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tp_rationale.arrays import Arrays, read_arrays, under
+from tp_rationale import migrations
+from tp_rationale.arrays import Arrays, read_arrays
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import Example
 from tp_rationale.inference.results import Explanation, Explanations
@@ -20,9 +21,7 @@ from tp_rationale.store.served import Served, has_transformer
 from tp_rationale.targets import Targets
 
 if TYPE_CHECKING:
-    from tp_rationale.players.lineup import Lineup
     from tp_rationale.settings.config import Config
-    from tp_rationale.training.guidance import Guidance
     from tp_rationale.training.held_out import HeldOut
 
 
@@ -68,6 +67,11 @@ class StoredModel:
         return self.metadata["synthetic"]
 
     @property
+    def reads_phrases(self) -> bool:
+        """Whether it has phrase players. Older formats had word players, whatever their unit."""
+        return "tolerance" in self.metadata["calibration"]
+
+    @property
     def scores(self) -> dict[str, Any]:
         """Its scores at the end of training, on dev or by cross-validation."""
         return self.metadata["scores"]
@@ -78,7 +82,7 @@ class StoredModel:
         from tp_rationale.settings.presets import make_config
 
         try:
-            return make_config(self.metadata["config"])
+            return make_config(migrations.current(self.metadata["config"]))
         except UsageError as error:
             state = f"has settings that this release cannot use ({str(error).split('. ')[0].rstrip('.')})"
             raise damaged(self.path / folders.EXTRA / "model.json", state) from error
@@ -164,36 +168,11 @@ class StoredModel:
                 )
         return served
 
-    @functools.cached_property
-    def players(self) -> "Lineup":
-        """The Keras players, which evaluation and what-if questions need."""
-        self.load_tensorflow()
-        from tp_rationale.players.lineup import Lineup
-        from tp_rationale.players.members.committee import Votes
-        from tp_rationale.players.team import Team
-        from tp_rationale.players.weights import set_weights
-
-        team = Team(self.config, self.targets, self._arrays("vectors"), self._arrays("transformer"))
-        set_weights(self._arrays("players"), **team.players)
-        members = self._arrays("members") if self.metadata["format_version"] > 1 else {}
-        votes = {player: Votes(**each) for player, each in self.metadata["votes"].items()}
-        return Lineup(team, self.config.evidence == "members", members, votes)
-
     def held_out(self) -> "HeldOut | None":
         """Return what its training knew of rows that were held out, unless it was stored without that."""
         from tp_rationale.training.held_out import HeldOut
 
         return HeldOut(**self._arrays("held_out")) if self._has_arrays("held_out") else None
-
-    def guidance(self) -> "Guidance | None":
-        """Return what the generator was told of the training cases, if that was stored."""
-        from tp_rationale.training.guidance import Guidance
-
-        return Guidance(**self._arrays("guidance")) if self._has_arrays("guidance") else None
-
-    def pretrained_generator(self) -> Arrays:
-        """Return the generator's weights from before the game, or none if it was not pre-trained."""
-        return under("pretrained.", self._arrays("players"))
 
 
 def _unpickle(kind: type[StoredModel], path: Path, identity: str) -> StoredModel:

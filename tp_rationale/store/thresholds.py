@@ -24,8 +24,8 @@ class Judged(NamedTuple):
 
 
 def learnt_from_dev(model: StoredModel) -> bool:
-    """Tell whether the model was judged by cross-validation, and then fitted on the dev rows too."""
-    return model.scores.get("split") == "cross-validation"
+    """Tell whether the dev rows were learnt too: after cross-validation, or in a game on phrases that was kept."""
+    return model.scores.get("split") == "cross-validation" or model.scores.get("game", {}).get("kept", False)
 
 
 def judge(model: StoredModel, examples: Sequence[Example], origin: str) -> Judged:
@@ -50,7 +50,7 @@ def judged_in_training(model: StoredModel) -> Judged | None:
     for number, target in enumerate(targets):
         own = held.outputs[:, number, : target.size]
         answers[:, number, : target.size] = target.served(own, held.whole[:, number])
-    origin = "cross-validation" if learnt_from_dev(model) else "dev"
+    origin = model.scores["split"]
     return Judged(answers, *targets.encode([examples[row] for row in held.judged]), origin)
 
 

@@ -116,19 +116,12 @@ class Target(ABC):
         """Return weights for the rows under which the columns `others` no longer foretell the truth."""
         return np.ones(len(truth), np.float32)
 
-    def fit_shift(self, outputs: np.ndarray, truth: np.ndarray, missed: int, usual: float) -> float:
-        """Return what to add to the default class's output. `missed` rows got that class wrongly already."""
+    def fit_shift(self, outputs: np.ndarray, truth: np.ndarray, usual: float) -> float:
+        """Return what to add to the default class's output. Few rows leave it near the `usual` shift."""
         return 0.0
 
-    def calibrated(
-        self,
-        outputs: np.ndarray,
-        truth: np.ndarray,
-        whole: np.ndarray,
-        required_accuracy: float | None,
-        per_class: bool = False,
-    ) -> Self:
-        """Return the target with its numbers fitted on held-out rows. Those in `whole` were read whole."""
+    def calibrated(self, outputs: np.ndarray, truth: np.ndarray, whole: np.ndarray) -> Self:
+        """Return the target with its temperatures fitted on held-out rows. Those in `whole` were read whole."""
         return self
 
     def served(self, outputs: np.ndarray, whole: np.ndarray) -> np.ndarray:

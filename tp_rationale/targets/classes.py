@@ -122,29 +122,19 @@ class Classes(Target):
         odds = np.clip(others - outputs[:, self.default_number] - _SHIFTS[:, None], -15, 15)
         return 1 / (1 + np.exp(-odds))
 
-    def fit_shift(self, outputs: np.ndarray, truth: np.ndarray, missed: int, usual: float) -> float:
+    def fit_shift(self, outputs: np.ndarray, truth: np.ndarray, usual: float) -> float:
         if self.default is None:
             return 0.0
         chances, absent = self._chances_of_evidence(outputs), truth[:, self.default_number] > 0
         likelihood = np.log(np.where(absent, 1 - chances, chances)).sum(axis=1)
         return float(_SHIFTS[np.argmax(likelihood - (_SHIFTS - usual) ** 2)])
 
-    def calibrated(
-        self,
-        outputs: np.ndarray,
-        truth: np.ndarray,
-        whole: np.ndarray,
-        required_accuracy: float | None,
-        per_class: bool = False,
-    ) -> Self:
+    def calibrated(self, outputs: np.ndarray, truth: np.ndarray, whole: np.ndarray) -> Self:
         from tp_rationale.targets.calibration import fit_temperature
 
         classes = truth.argmax(axis=1)
         from_spans, from_all = (fit_temperature(outputs[part], classes[part]) for part in (~whole, whole))
-        fitted = replace(self, temperature=from_spans, whole_text_temperature=from_all)
-        if not required_accuracy:
-            return replace(fitted, review_threshold=0.0, class_thresholds=[])
-        return fitted.requiring(required_accuracy, per_class, fitted.served(outputs, whole), truth)
+        return replace(self, temperature=from_spans, whole_text_temperature=from_all)
 
     def requiring(self, accuracy: float, per_class: bool, answers: np.ndarray, truth: np.ndarray) -> Self:
         from tp_rationale.targets.calibration import class_thresholds, review_threshold
@@ -165,10 +155,10 @@ class Tag(Classes):
     def of(cls, name: str, answers: Sequence[Any]) -> Self:
         return cls(name, [NO, YES], NO)
 
-    def fit_shift(self, outputs: np.ndarray, truth: np.ndarray, missed: int, usual: float) -> float:
+    def fit_shift(self, outputs: np.ndarray, truth: np.ndarray, usual: float) -> float:
         """The fewer rows have the tag, the nearer its shift stays to the `usual` one."""
         chances = self._chances_of_evidence(outputs)
         found = chances**3 / (chances**3 + (1 - chances) ** 3)  # a soft threshold steadies F1 on few rows
-        present = truth[:, 1].sum() + missed
+        present = truth[:, 1].sum()
         f1 = 2 * (found @ truth[:, 1]) / (found.sum(axis=1) + present + 1e-9)
         return float(_SHIFTS[np.argmax(f1 - (_SHIFTS - usual) ** 2 / (present + 1))])

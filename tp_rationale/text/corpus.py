@@ -130,6 +130,12 @@ def tokenize_corpus(texts: Sequence[str], reading: Reading) -> Corpus:
     return Corpus(list(types), [form for form, _ in forms], form_types, *columns)
 
 
+def offsets_of(offsets: np.ndarray, places: np.ndarray) -> list[tuple[int, int]]:
+    """Return the spans of the words at some sorted `places` of `offsets [words, 2]`. Neighbours make one."""
+    runs = np.split(places, np.flatnonzero(np.diff(places) > 1) + 1) if len(places) else []
+    return [(int(offsets[run[0], 0]), int(offsets[run[-1], 1])) for run in runs]
+
+
 def mask_of(offsets: np.ndarray, spans: Sequence[tuple[int, int]]) -> np.ndarray:
     """Say of each word at `offsets [words, 2]` whether the spans cover at least half of it."""
     covered = np.zeros(len(offsets), np.int64)

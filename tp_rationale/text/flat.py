@@ -45,3 +45,36 @@ def covered(starts: tf.Tensor, ends: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
 def encode(splits: tf.Tensor, points: tf.Tensor) -> tf.Tensor:
     """Return the strings whose code points begin at `splits`."""
     return tf.raw_ops.UnicodeEncode(input_values=points, input_splits=splits, output_encoding="UTF-8")
+
+
+def runs(opens: tf.Tensor) -> tf.Tensor:
+    """Number the runs that begin where `opens [N]` is true, from 1."""
+    return tf.cumsum(tf.cast(opens, tf.int32))
+
+
+def over(reduce: str, values: tf.Tensor, groups: tf.Tensor) -> tf.Tensor:
+    """Give each place the `max`, `min`, `sum` or `mean` of `values` in its group. Groups are numbered up to `N`."""
+    reduced = getattr(tf.math, f"unsorted_segment_{reduce}")(values, groups, tf.size(groups) + 1)
+    return take(reduced, groups)
+
+
+def any_in(flags: tf.Tensor, groups: tf.Tensor) -> tf.Tensor:
+    """Say of each place whether its group has a flag."""
+    return over("max", tf.cast(flags, tf.int32), groups) > 0
+
+
+def is_best(scores: tf.Tensor, groups: tf.Tensor) -> tf.Tensor:
+    """Say of each score whether it is the first of its group's highest."""
+    index, size = tf.range(tf.size(scores)), tf.size(scores)
+    return index == over("min", tf.where(scores >= over("max", scores, groups), index, size), groups)
+
+
+def last_before(flags: tf.Tensor) -> tf.Tensor:
+    """Return for each place the index of the last flag before it, or -1."""
+    found = tf.pad(places(flags), [[1, 0]], constant_values=-1)
+    return take(found, tf.cumsum(tf.cast(flags, tf.int32), exclusive=True))
+
+
+def positions(rows: tf.Tensor) -> tf.Tensor:
+    """Return the `[row, place in it]` of each item of some sorted `rows [N]`."""
+    return tf.stack([rows, tf.range(tf.size(rows)) - rank(rows, rows)], axis=1)

@@ -10,7 +10,7 @@ import tensorflow as tf
 from tp_rationale.data import findings
 from tp_rationale.examples import Example
 from tp_rationale.messages import counted, listed, quoted
-from tp_rationale.text import patterns, phrases
+from tp_rationale.text import ignored_phrases, patterns
 from tp_rationale.text.corpus import chunks
 from tp_rationale.text.ignoring import Ignored
 from tp_rationale.text.tokenizer import decode
@@ -29,7 +29,7 @@ class Remains(NamedTuple):
 
 def remains(texts: Sequence[str], ignored: Ignored) -> Remains:
     """Take the ignored parts out of some texts, and count them."""
-    keys = phrases.distinct(ignored.phrases) if ignored.phrases else []
+    keys = ignored_phrases.distinct(ignored.phrases) if ignored.phrases else []
     by_phrase, by_pattern = np.zeros(len(keys), int), np.zeros(len(ignored.patterns), int)
     left: list[str] = []
     for chunk in chunks(texts):
@@ -39,7 +39,7 @@ def remains(texts: Sequence[str], ignored: Ignored) -> Remains:
             by_pattern[number] += len(np.unique(rows[found]))
             points[found] = ord(" ")
         if keys:
-            matches = np.transpose(phrases.find_phrases(text, ignored.phrases)).tolist()
+            matches = np.transpose(ignored_phrases.find_phrases(text, ignored.phrases)).tolist()
             np.add.at(by_phrase, [which for _, which in {(rows[at], which) for at, _, which in matches}], 1)
             for start, end, _ in matches:
                 points[start:end] = ord(" ")
@@ -48,7 +48,7 @@ def remains(texts: Sequence[str], ignored: Ignored) -> Remains:
             for own in np.split(points, text.splits[1:])[:-1]
         ]
     counts = dict(zip(keys, by_phrase.tolist(), strict=True))
-    of_phrases = [counts[words] for words in phrases.words_of(ignored.phrases)] if keys else []
+    of_phrases = [counts[words] for words in ignored_phrases.words_of(ignored.phrases)] if keys else []
     entries = ignored.phrases + ignored.patterns
     return Remains(left, list(zip(entries, of_phrases + by_pattern.tolist(), strict=True)))
 

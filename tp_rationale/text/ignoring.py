@@ -9,7 +9,7 @@ import tensorflow as tf
 from tp_rationale.settings.data import DataSettings
 from tp_rationale.text import patterns
 from tp_rationale.text.flat import covered
-from tp_rationale.text.phrases import find_phrases
+from tp_rationale.text.ignored_phrases import find_phrases
 from tp_rationale.text.tokenizer import Characters
 
 

@@ -4,7 +4,14 @@ import re
 from collections import Counter
 
 from tp_rationale.text.characters import fold
-from tp_rationale.text.word_lists import AFTER_VERB, LISTS, LOCAL_NEGATIONS, NOT_NEGATIONS, Lists
+from tp_rationale.text.word_lists import (
+    AFTER_VERB,
+    CONJUNCTIONS,
+    LISTS,
+    LOCAL_NEGATIONS,
+    NOT_NEGATIONS,
+    Lists,
+)
 
 OTHER = "other"
 """The code of every language that we have no lists for."""
@@ -52,6 +59,11 @@ def false_negations(language: str) -> frozenset[str]:
 def contrasts(language: str) -> frozenset[str]:
     """Return the words before which a clause ends."""
     return _folded(_lists(language).contrasts, LISTS["en"].contrasts)
+
+
+def conjunctions(language: str) -> frozenset[str]:
+    """Return the words that may join two clauses, or two words."""
+    return _folded(CONJUNCTIONS.get(language, ""))
 
 
 def abbreviations(language: str) -> frozenset[str]:

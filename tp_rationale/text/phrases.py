@@ -1,79 +1,98 @@
-"""Finding a user's phrases among a text's words, with the same few ops for any number of them."""
+"""Cutting texts into phrases: stretches that a person would quote, and that make sense when read alone."""
 
-import functools
-from typing import NamedTuple
-
-import numpy as np
 import tensorflow as tf
 
-from tp_rationale.text.encoding import utf8
-from tp_rationale.text.flat import ahead, encode, places, ranges, rank, take
-from tp_rationale.text.tokenizer import LETTERED, Characters, Spelling, decode, find_words, spell
-from tp_rationale.text.typed_words import listed, numbered
+from tp_rationale.text import typed_words as shape
+from tp_rationale.text.flat import ahead, is_best, last_before, over, runs, take
+from tp_rationale.text.syntax import Syntax
+from tp_rationale.text.tokenizer import Tokens
+from tp_rationale.text.typed_words import shaped
 
-_FIRST_POINT = 0x10000
-"""A run of words is compared as a string that has one code point for each word, counted from here."""
-
-
-class Matches(NamedTuple):
-    """`M` places where a phrase stands; all int32 `[M]`. They may overlap."""
-
-    starts: tf.Tensor
-    ends: tf.Tensor
-    which: tf.Tensor  # into `distinct(phrases)`
+LONGEST = {"phrase": 30, "sentence": 70}
+"""In tokens, of which an unspaced script's count half. A longer one is cut at its best joint."""
+_MOST_TOKENS = 200
+"""Only a run with no joint at all, such as an endless link, is cut here."""
+_CLAUSE, _PAUSE, _BEFORE_FILLER, _INSIDE_NAME, _LEAVES_FILLER, _OFF_CENTRE = 5.0, 3.5, 2.0, -6.0, -12.0, -3.0
+"""What a joint is worth."""
 
 
-@functools.cache
-def words_of(phrases: tuple[str, ...]) -> list[tuple[str, ...]]:
-    """Return the folded words of each phrase."""
-    with tf.init_scope():
-        text = decode(tf.constant(list(map(utf8, phrases))))
-        starts, ends = find_words(text)
-        spelling, firsts = spell(text, starts, ends), rank(text.splits, starts).numpy()
-        words = take(spelling.folded, spelling.ids).numpy()
-    return [tuple(word.decode() for word in own) for own in np.split(words, firsts[1:-1])]
+def _sides(counts: tf.Tensor, units: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Return the sum of `counts` before each token in its unit, and that from the token on."""
+    before = tf.cumsum(counts, exclusive=True)
+    before -= over("min", before, units)
+    return before, over("sum", counts, units) - before
 
 
-def distinct(phrases: tuple[str, ...]) -> list[tuple[str, ...]]:
-    """Return the phrases that differ to the tokenizer, as words."""
-    return sorted(set(words_of(phrases)))
+def _apart(opens: tf.Tensor, joints: tf.Tensor, content: tf.Tensor) -> tf.Tensor:
+    """Cut at `joints`, but let a part with no content join the next one, or at the end the one before."""
+    behind = ahead(over("sum", content, runs(opens | joints)), -1)
+    return opens | (joints & (behind > 0) & (_sides(content, runs(opens))[1] > 0))
 
 
-def _runs(words: Spelling, phrases: list[tuple[str, ...]]) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    """Return the first word and the last of each run of `words` that is a phrase, and which one it is."""
-    known = sorted({word for phrase in phrases for word in phrase})
-    number = {word: place for place, word in enumerate(known)}
-    lengths = sorted({len(phrase) for phrase in phrases})
-    opens = np.zeros((len(known) + 1, len(lengths)), bool)
-    for phrase in filter(None, phrases):
-        opens[number[phrase[0]], lengths.index(len(phrase))] = True
-
-    numbers = take(numbered(words.folded, known), words.ids)
-    first, length = tf.unstack(tf.cast(tf.where(take(opens, numbers)), tf.int32), 2, axis=1)
-    after = tf.minimum(first + take(lengths, length), tf.size(numbers))
-    splits, tried = ranges(first, after)
-    keys = encode(splits, take(numbers, tried) + _FIRST_POINT)
-    which = numbered(keys, ["".join(chr(_FIRST_POINT + number[word]) for word in each) for each in phrases])
-    found = places(which < len(phrases))
-    return take(first, found), take(after, found) - 1, take(which, found)
+def _between_clauses(
+    opens: tf.Tensor, joints: tf.Tensor, content: tf.Tensor, allowed: tf.Tensor | bool = True
+) -> tf.Tensor:
+    """Cut at the `joints` that have two content words on either side. Others part the items of a list."""
+    own = over("sum", content, runs(opens | joints))
+    return opens | (joints & allowed & (ahead(own, -1) > 1) & (own > 1))
 
 
-def find_phrases(text: Characters, phrases: tuple[str, ...]) -> Matches:
-    """Find whole words. `united` takes all of `@united`, `#united` and `United's`, and none of `united_fc`."""
-    starts, ends = find_words(text)
-    words = spell(text, starts, ends)
-    first, last, which = _runs(words, distinct(phrases))
+def _shortened(
+    opens: tf.Tensor,
+    allowed: tf.Tensor,
+    worth: tf.Tensor,
+    content: tf.Tensor,
+    halves: tf.Tensor,
+    longest: int,
+) -> tf.Tensor:
+    """Cut each unit of more than `longest` tokens at its best joint, until none is left that can be."""
 
-    sign, underscore, negation, possessive = listed(words.folded, words.ids, "@#", "_", ["n't"], ["'s"])
-    lettered = take(LETTERED, take(text.sorts, starts))
-    touches_next = ends == ahead(starts, 1)
-    before_word, after_word = touches_next & ahead(lettered, 1), ahead(touches_next & lettered, -1)
-    link = underscore & after_word & before_word
-    goes_on = ahead(link, 1) | (touches_next & ahead(negation, 1))
-    whole = ~take(ahead(link, -1), first) & ~take(goes_on, last)
-    rows = text.rows(starts)
-    kept = places(whole & (take(rows, first) == take(rows, last)))
+    def cut(opens: tf.Tensor, _: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        units = runs(opens)
+        (before, after), (left, right) = _sides(halves, units), _sides(content, units)
+        wanted = allowed & ~opens & (before + after > 2 * longest)
+        score = worth + tf.where(left * right > 0, 0.0, _LEAVES_FILLER)
+        score += _OFF_CENTRE * tf.cast(tf.abs(before - after) / (before + after), tf.float32)
+        cuts = wanted & is_best(tf.where(wanted, score, -1e9), units)
+        return tf.ensure_shape(opens | cuts, [None]), tf.reduce_any(cuts)
 
-    starts = tf.where(ahead(sign & touches_next & ~after_word, -1), ahead(starts, -1), starts)
-    ends = tf.where(touches_next & ahead(possessive, 1), ahead(ends, 1), ends)
-    return Matches(*(take(each, kept) for each in (take(starts, first), take(ends, last), which)))
+    shapes = [tf.TensorShape([None]), tf.TensorShape([])]
+    return tf.while_loop(lambda _, more: more, cut, [opens, True], shapes)[0]
+
+
+def find_phrases(
+    tokens: Tokens, syntax: Syntax, unit: str, longest: int | None = None, most: int | None = None
+) -> tf.Tensor:
+    """Say of each token whether it opens a `phrase` or a `sentence`. None has more than `most` tokens."""
+    typed, words, at = syntax.typed, syntax.words, syntax.opens
+    # A number or an initial that stands alone is a clause's numbering.
+    content = tf.cast(typed.opens & ~words.filler & ~shaped(typed.shapes, "03iJ"), tf.int32)
+    proper = shaped(typed.shapes, "AJE03")
+    in_name = proper & take(proper, tf.maximum(last_before(~words.sign), 0))  # or a date, or an address
+    allowed = at.word & ~syntax.negated & ~syntax.in_scope
+    # A line that was only wrapped ends in a small word, or goes on in lower case.
+    line = at.line & ~shaped(typed.shapes, "aie") & ~in_name & ahead(words.sign | ~words.filler, -1)
+    clause, pause = allowed & (at.clause | line), allowed & at.pause & ~in_name
+    joining = allowed & words.conjunction
+
+    opens = _apart(tokens.opens_text | (tokens.line_breaks > 1), at.sentence, content)
+    if unit == "phrase":
+        opens = _apart(opens, clause, content)
+        spoken = tf.cast(typed.opens & ~words.idle, tf.int32)
+        # `She said:` is a statement of its own, where `Smell:` only says what the next one is about.
+        lead_in = pause & ahead(shaped(typed.shapes, ":"), -1) & (_sides(spoken, runs(opens))[0] > 1)
+        opens = _apart(opens, lead_in, content)
+        bracketed = shaped(typed.shapes, "([{") | ahead(shaped(typed.shapes, ")]}"), -1)
+        opens = _between_clauses(opens, pause & ~bracketed, content)
+        # `and the soup was cold` is a clause, where `and cold soup` and `and the cold soup` are not.
+        to_end = _sides(spoken, runs(opens))[1]
+        opens = _between_clauses(opens, joining & ahead(words.filler, 1), content, to_end > 4)
+
+    worth = tf.where(words.filler & ahead(~words.filler, -1), _BEFORE_FILLER, 0.0)
+    worth = tf.where(
+        clause, _CLAUSE, tf.where(pause | joining, _PAUSE, tf.where(in_name, _INSIDE_NAME, worth))
+    )
+    halves = tf.where(shaped(typed.shapes, shape.UNSPACED), 1, 2)
+    most = min(most or _MOST_TOKENS, _MOST_TOKENS)
+    opens = _shortened(opens, allowed, worth, content, halves, min(longest or LONGEST[unit], most))
+    return _sides(tf.ones_like(halves), runs(opens))[0] % most == 0

@@ -21,8 +21,10 @@ class Reading(NamedTuple):
     unit: str = "token"
     language: str = "other"
     trims: bool = True
-    """Whether a piece loses the punctuation at its ends. One that is meant to be a sentence keeps it."""
+    """Whether a piece of words loses the punctuation at its ends. One that is meant to be a sentence keeps it."""
     ignored: Ignored = Ignored()
+    phrase_length: int | None = None
+    max_words: int | None = None
 
     @classmethod
     def of(cls, config: Config) -> "Reading":
@@ -32,8 +34,9 @@ class Reading(NamedTuple):
             config.task == "relation",
             config.unit,
             config.language,
-            config.sentence_weight < 0.5,
+            config.sentence_weight < 0.5 or config.reads_phrases,
             Ignored.of(config),
+            *((config.phrase_length, config.max_words) if config.reads_phrases else ()),
         )
 
     def __call__(self, texts: tf.Tensor) -> tuple[Tokens, tf.Tensor]:
@@ -42,7 +45,7 @@ class Reading(NamedTuple):
 
     def _read(self, texts: tf.Tensor) -> tuple[Tokens, tf.Tensor]:
         tokens = tokenize(texts, self.max_length, self.entities, self.ignored.hide if self.ignored else None)
-        roles = find_roles(tokens, self.unit, self.language)
+        roles = find_roles(tokens, self.unit, self.language, self.phrase_length, self.max_words)
         return tokens, roles if self.trims else tf.bitwise.bitwise_and(roles, ~IDLE)
 
 

@@ -24,6 +24,10 @@ class Unigrams:
 
     def __call__(self, words: tf.Tensor) -> tf.Tensor:
         """Return piece ids `[N, P]`, padded with -1, for `words [N]` that have their leading space if any."""
+        return by_word(*self.split(words), tf.size(words))
+
+    def split(self, words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Return the flat pieces of `words [N]`, and the word that each is of."""
         words = tf.strings.regex_replace(tf.strings.regex_replace(words, " +$", ""), " +", SPACE)
         lengths = tf.strings.length(words, unit="UTF8_CHAR")
         characters = tf.ragged.range(lengths, row_splits_dtype=tf.int32)
@@ -35,7 +39,7 @@ class Unigrams:
         pieces, rows = tf.gather(tf.gather(ids, columns, batch_dims=1), ends), tf.gather(rows, ends)
         unknown = pieces == self.unknown
         kept = places(~(unknown & ahead(unknown, -1) & (rows == ahead(rows, -1))))  # a run of them is one
-        return by_word(tf.gather(pieces, kept), tf.gather(rows, kept), tf.size(words))
+        return tf.gather(pieces, kept), tf.gather(rows, kept)
 
     def _candidates(self, words: tf.Tensor, rows: tf.Tensor, position: tf.Tensor) -> tf.Tensor:
         """Return `[C, longest]` ids of the pieces that end at each character, the longest first, or -1."""

@@ -26,6 +26,22 @@ NOT_NEGATIONS = (
 )
 """Chinese words that hold a negation's character."""
 
+CONJUNCTIONS = {
+    "en": "and because so while yet though",
+    "de": "und weil denn während",
+    "fr": "et car parce donc",
+    "es": "y porque mientras",
+    "it": "e perché mentre",
+    "pt": "e porque enquanto",
+    "nl": "en omdat want dus",
+    "sv": "och eftersom",
+    "da": "og fordi",
+    "no": "og fordi",
+    "pl": "i bo więc",
+    "ru": "и потому",
+}
+"""`and` and its like, which may open a clause."""
+
 LISTS = {
     "en": Lists(
         negations="""not no never n't cannot without nothing nobody none neither nor nowhere noone hardly barely

@@ -8,7 +8,8 @@ import tensorflow as tf
 from tp_rationale.text.flat import places
 
 MAX_PIECES = 16
-_PUNCTUATION = r"[\p{P}!-/:-@\[-`{-~]"
+_APART = r"[\p{P}!-/:-@\[-`{-~\x{3400}-\x{4dbf}\x{4e00}-\x{9fff}\x{f900}-\x{faff}\x{20000}-\x{2fa1f}]"
+"""Punctuation and ideographs, each of which BERT takes for a word."""
 
 
 def pack_strings(strings: Sequence[bytes]) -> np.ndarray:
@@ -51,13 +52,16 @@ class WordPieces:
         """Return piece ids `[N, P]` for `words [N]`, padded with -1."""
         if self.whole_words:
             return self.table.lookup(words)[:, None]
+        return by_word(*self.split(words), tf.size(words))
+
+    def split(self, words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Return the flat pieces of `words [N]`, and the word that each is of."""
         if self.strip_accents:
             words = tf.strings.regex_replace(words, r"\p{Mn}", "")
-        parts = tf.strings.split(tf.strings.regex_replace(words, _PUNCTUATION, r" \0 "))
+        parts = tf.strings.split(tf.strings.regex_replace(words, _APART, r" \0 "))
         pieces = self._split(parts.values)
         found = tf.where(pieces >= 0)
-        rows = tf.gather(parts.value_rowids(), found[:, 0])
-        return by_word(tf.gather_nd(pieces, found), rows, tf.size(words))
+        return tf.gather_nd(pieces, found), tf.cast(tf.gather(parts.value_rowids(), found[:, 0]), tf.int32)
 
     def _split(self, words: tf.Tensor) -> tf.Tensor:
         sizes = tf.range(1, self.longest + 1)

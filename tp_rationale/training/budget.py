@@ -1,4 +1,4 @@
-"""Choosing the budget that the user left open: the smallest that costs about a point."""
+"""Choosing word players' budget where the user left it open: the smallest that costs about a point."""
 
 import itertools
 
@@ -10,18 +10,14 @@ from tp_rationale.training.cases import Cases
 from tp_rationale.training.events import Row
 from tp_rationale.training.loop import Run
 from tp_rationale.training.material import sample_rows
-from tp_rationale.training.members.panel import Panel
 from tp_rationale.training.selecting import select
 
 _POINT = 0.01
 _FIRST, _STEP, _MOST_SHARE = 0.75, 4 / 3, 0.6
 _ROWS, _WORDS = 1000, 100_000
-_ENCODED_ROWS, _ENCODED_WORDS = 400, 30_000
 
 
-def fit_budget(
-    run: Run, panel: Panel, cases: Cases, scores: np.ndarray, fixed_pieces: bool
-) -> tuple[Config, list[Row]]:
+def fit_budget(run: Run, cases: Cases, scores: np.ndarray, fixed_pieces: bool) -> tuple[Config, list[Row]]:
     """Return the config with its budget, and the `words`, `share` and `cost` of each one that was tried.
 
     The cost is the accuracy that the full text's probabilities expect to lose where the rationale gives another
@@ -31,8 +27,7 @@ def fit_budget(
     asked = np.flatnonzero(cases.asked)
     if not config.fit_budget or not config.words or not len(asked):
         return config, []
-    bounds = (_ENCODED_ROWS, _ENCODED_WORDS) if panel.encodes else (_ROWS, _WORDS)
-    rows = asked[sample_rows(config, "budget", cases.corpus.lengths[asked], *bounds)]
+    rows = asked[sample_rows(config, "budget", cases.corpus.lengths[asked], _ROWS, _WORDS)]
     scores, cases = scores[cases.corpus.places(rows)], cases.take(rows)
     most = min(_MOST_SHARE * clipped_mean(cases.corpus.lengths), config.max_words or np.inf)
     usual, ceiling = config.words, None if fixed_pieces else config.pieces
@@ -46,7 +41,7 @@ def fit_budget(
     def cost(words: float) -> float:
         if words not in tried:
             selection = select(with_words(words), cases, scores, config.headroom)
-            outputs = cases.pick(panel.votes.count(panel.read(cases, selection.mask)))
+            outputs = run.feeder.predict(run.team.predictor, cases.corpus, selection.mask, cases.which)
             regrets = run.targets.apply(
                 lambda target, *arrays: target.regrets(*arrays), cases.which, outputs, cases.full_text
             )

@@ -61,8 +61,11 @@ class Guessed(Texts):
     """Texts with what the classifier makes of them."""
 
     full_text: np.ndarray  # [N, T, C]
-    taught: np.ndarray  # [N, T, C], the truth mixed with any teacher's soft labels
-    folds: np.ndarray  # [N], which fit of the linear members has not seen the text
+
+    @classmethod
+    def of(cls, texts: Texts, full_text: np.ndarray) -> "Guessed":
+        """Return some texts with these outputs."""
+        return cls(**{each.name: getattr(texts, each.name) for each in fields(Texts)}, full_text=full_text)
 
 
 @dataclass(frozen=True)
@@ -101,10 +104,6 @@ class Cases:
     def own(self, values: np.ndarray) -> np.ndarray:
         """Return each case's part of the texts' `values [N, T, ...]`."""
         return values[self.owners, self.which]
-
-    def pick(self, outputs: np.ndarray) -> np.ndarray:
-        """Return each case's own part `[P, C]` of a player's `outputs [P, T·C]` on the cases."""
-        return self.targets.split(outputs).numpy()[np.arange(len(self)), self.which]
 
     @cached_property
     def corpus(self) -> Corpus:

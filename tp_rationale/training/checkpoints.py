@@ -23,7 +23,7 @@ from tp_rationale.files import CannotWrite, atomic_file, writing
 from tp_rationale.settings.config import Config
 from tp_rationale.settings.presets import make_config
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 UNFINISHED = "unfinished"
 FILE_SETTINGS = {"train_file", "dev_file", "test_file", "corrections"}
 """A manifest has the hashes of their rows instead."""
@@ -86,7 +86,7 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _read_manifest(folder: Path) -> Manifest:
+def _read_run(folder: Path) -> dict[str, Any]:
     try:
         stored = json.loads((folder / "run.json").read_bytes())
         version = int(stored["format_version"])
@@ -100,37 +100,68 @@ def _read_manifest(folder: Path) -> Manifest:
             f"The checkpoint in {folder} has format version {version}, and this release reads up to "
             f"{FORMAT_VERSION}. Upgrade tp_rationale."
         )
-    return manifest
+    return stored | {"format_version": version, "manifest": manifest}
 
 
-def _changes(stored: Manifest, manifest: Manifest) -> list[str]:
-    """Name what differs. A setting that is newer than the checkpoint does not count."""
+def _has_phrases(manifest: Manifest) -> bool:
+    return manifest.get("unit") in ("phrase", "sentence")
+
+
+def _changes(folder: Path, manifest: Manifest, given: Collection[str]) -> list[str]:
+    """Name what differs. A setting that is newer than the checkpoint does not count.
+
+    An older run that goes on with phrases is done again, so only its data and what the user gives now must agree.
+    """
+    run = _read_run(folder)
+    stored, anew = migrations.current(run["manifest"]), run["format_version"] < 3 and _has_phrases(manifest)
     return [
         f"{key} has changed"
         if key.endswith(" data")
         else f"{key} was {value!r} and is now {manifest.get(key)!r}"
         for key, value in stored.items()
         if manifest.get(key) != value and key != "format_version"
+        if not anew or key.endswith(" data") or key in given
     ]
 
 
 def as_started(base: Path, config: Config, asked: Collection[str]) -> Config:
-    """Return the config of the newest unfinished run that agrees on the settings `asked`, if it lacks a setting.
+    """Return the config of the newest unfinished run that agrees on the settings `asked`, if an earlier release began it.
 
-    An earlier release wrote that one. Presets and defaults have changed since, so the same command no longer gives
-    the config that it did. A setting's own default is what was done before the setting came.
+    Presets and defaults have changed since, so the same command no longer gives the config that it did. A setting's
+    own default is what was done before the setting came. A run of linear members goes on with today's phrases.
     """
     given = config.model_dump(exclude_unset=True, exclude={"format_version"})
-    for run in _runs(base):
+    for folder in _runs(base):
         with contextlib.suppress(RationaleError):
-            stored = {key: value for key, value in _read_manifest(run).items() if key in Config.model_fields}
+            run = _read_run(folder)
+            stored = migrations.settings(run["manifest"])
+            stored = {key: value for key, value in stored.items() if key in Config.model_fields}
             if all(stored.get(key, value) == value for key, value in given.items() if key in asked):
-                newer = make_config({}).model_dump(exclude={*stored, *FILE_SETTINGS})
+                on_phrases = _has_phrases(stored) or (
+                    "unit" not in given and stored.get("members") != ["bilstm"]
+                )
+                if run["format_version"] == FORMAT_VERSION or on_phrases:
+                    return config
                 if stored.get("fit_budget") and "pieces" not in given:
                     # It follows from `words` again, whereas a stated one would not be fitted.
                     del stored["pieces"]
-                return make_config(given | newer | migrations.settings(stored)) if newer else config
+                newer = make_config({}).model_dump(exclude={*stored, "pieces", *FILE_SETTINGS})
+                return make_config(given | newer | stored)
     return config
+
+
+def _drop_outdated(folder: Path, manifest: Manifest, notify: Callable[[str], None]) -> None:
+    """Delete, once, the stages of an earlier release's run that today's players cannot use."""
+    run = _read_run(folder)
+    if run["format_version"] < FORMAT_VERSION and not run.get("migrated"):
+        patterns = migrations.outdated_stages(run["manifest"], _has_phrases(manifest))
+        if outdated := {path for pattern in patterns for path in folder.glob(pattern)}:
+            notify("An earlier release began this run. The phases that have changed since are done again.")
+        with writing(folder):
+            for path in outdated:
+                path.unlink()
+        with atomic_file(folder / "run.json") as file:
+            json.dump(run | {"migrated": True}, file, indent=1)
 
 
 def _runs(base: Path) -> list[Path]:
@@ -149,9 +180,9 @@ def _choose(runs: list[Path], manifest: Manifest, given: set[str]) -> Path:
     """Return the newest run that has this manifest, or say what is wrong with the newest of all."""
     for run in runs:
         with contextlib.suppress(RationaleError):
-            if not _changes(_read_manifest(run), manifest):
+            if not _changes(run, manifest, given):
                 return run
-    changes = _changes(_read_manifest(runs[0]), manifest)
+    changes = _changes(runs[0], manifest, given)
     # Settings that merely follow from the data or from another setting would bury the cause.
     causes = [change for change in changes if change.split()[0] in given or " data " in change] or changes
     raise UsageError(
@@ -191,6 +222,7 @@ def open_run(
         if folder not in runs:
             with atomic_file(folder / "run.json") as file:
                 json.dump({"format_version": FORMAT_VERSION, "manifest": manifest}, file, indent=1)
+        _drop_outdated(folder, manifest, notify)
         yield folder
         (folder / "run.json").unlink()
     except CannotWrite as error:

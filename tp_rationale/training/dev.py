@@ -9,11 +9,21 @@ from tp_rationale.targets import Targets
 from tp_rationale.targets.calibration import wilson_interval
 from tp_rationale.training.cases import Cases, Texts
 from tp_rationale.training.events import Row
-from tp_rationale.training.selecting import Selection
 
 _COMPLEMENT_MERIT = 0.25
 """When checkpoints are compared, four points of complement accuracy weigh as one of accuracy, or less."""
 _BETTER = {"micro_f1": 1, "accuracy": 1, "mse": -1}
+TITLES = {"micro_f1": "micro F1", "accuracy": "accuracy", "mse": "squared error"}
+
+
+def main_score(scores: Row) -> str:
+    """Return the name of the score that a model is judged by."""
+    return next(name for name in _BETTER if name in scores)
+
+
+def figure(name: str, value: float) -> str:
+    """Write a score."""
+    return f"{value:.3g}" if name == "mse" else f"{value:.1%}"
 
 
 def measure(targets: Targets, texts: Texts, outputs: np.ndarray, prefix: str = "") -> Row:
@@ -40,16 +50,15 @@ def merit(
     )
 
 
-def score(cases: Cases, selection: Selection, outputs: np.ndarray, complement: np.ndarray) -> Row:
-    """Score the answers that the predictor's `outputs` lead to, beside the complement's and the classifier's."""
-    targets, texts = cases.targets, cases.texts
-    final = cases.answered(outputs)
+def score(
+    targets: Targets, texts: Texts, final: np.ndarray, complement: np.ndarray, full_text: np.ndarray
+) -> Row:
+    """Score the `final` outputs `[N, T, C]`, beside the third player's and the classifier's."""
     absent = targets.is_default(final, np.arange(len(targets)))[texts.known]
     return {
         **measure(targets, texts, final),
-        **measure(targets, texts, cases.answered(complement), "complement_"),
-        **measure(targets, texts, texts.full_text, "full_text_"),
-        **selection.sizes,
+        **measure(targets, texts, complement, "complement_"),
+        **measure(targets, texts, full_text, "full_text_"),
         **({"whole_text_share": float(absent.mean())} if targets.defaults.any() else {}),
     }
 
@@ -67,7 +76,7 @@ def game_merit(
 def interval(targets: Targets, texts: Texts, outputs: np.ndarray) -> tuple[str, list[float]]:
     """Return the name of the main score, and its 95% interval from a bootstrap over the texts."""
     scores = measure(targets, texts, outputs)
-    name = next(name for name in _BETTER if name in scores)
+    name = main_score(scores)
     draws = np.random.default_rng(0).integers(len(texts), size=(max(200 // len(targets), 40), len(texts)))
     found = [
         measure(targets, replace(texts, truth=texts.truth[rows], known=texts.known[rows]), outputs[rows])
@@ -82,14 +91,16 @@ def interval(targets: Targets, texts: Texts, outputs: np.ndarray) -> tuple[str, 
     return name, [float(end) for end in wilson_interval(np.array(mean), np.array(trials), 1.96)]
 
 
+def with_interval(targets: Targets, texts: Texts, outputs: np.ndarray, split: str) -> Row:
+    """Return which rows some outputs were scored on, and the interval of their main score."""
+    name, ends = interval(targets, texts, outputs)
+    return {"split": split, "rows": len(texts), f"{name}_interval": ends}
+
+
 def describe(scores: Row) -> str:
     """Say the main score with its interval, and which rows it is from."""
-    name = next(name for name in _BETTER if name in scores)
-    title, form = {
-        "micro_f1": ("Micro F1", ".1%"),
-        "accuracy": ("Accuracy", ".1%"),
-        "mse": ("Squared error", ".3g"),
-    }[name]
+    name = main_score(scores)
+    title = TITLES[name][0].upper() + TITLES[name][1:]
     low, high = scores[f"{name}_interval"]
     source = "on dev" if scores["split"] == "dev" else "by cross-validation"
     absent = (
@@ -98,15 +109,22 @@ def describe(scores: Row) -> str:
         else ""
     )
     return (
-        f"{title} {source}, over {scores['rows']:,} rows: {scores[name]:{form}} "
-        f"(95% interval {low:{form}} to {high:{form}}).{absent}"
+        f"{title} {source}, over {scores['rows']:,} rows: {figure(name, scores[name])} "
+        f"(95% interval {figure(name, low)} to {figure(name, high)}).{absent}"
     )
+
+
+def spent(config: Config, sizes: Row) -> float:
+    """Return the share of the budget of words that rationales of these sizes use, or 0 if there is none."""
+    if config.words:
+        return sizes["mean_words"] / config.words
+    return sizes["selected_fraction"] / config.fraction if config.fraction else 0.0
 
 
 def warnings(config: Config, targets: Targets, texts: Texts, scores: Row) -> list[str]:
     """Say what is wrong with a finished model, if anything."""
     found = []
-    name = next(name for name in _BETTER if name in scores)
+    name = main_score(scores)
     commonest = texts.truth.sum(axis=0) / np.maximum(texts.known.sum(axis=0), 1)[:, None]
     trivial = _BETTER[name] * measure(targets, texts, np.broadcast_to(commonest, texts.truth.shape))[name]
     own, rest, full = (_BETTER[name] * scores[prefix + name] for prefix in ("", "complement_", "full_text_"))
@@ -118,19 +136,18 @@ def warnings(config: Config, targets: Targets, texts: Texts, scores: Row) -> lis
             "The game has collapsed: the words left over predict better than the rationales, which fall far "
             "short of the full text. Try a larger budget, more game_steps or another seed."
         )
-    used = (
-        scores["mean_words"] / config.words
-        if config.words
-        else scores["selected_fraction"] / (config.fraction or 1)
-    )
+    if not (config.words or config.fraction):
+        return found
+    used = spent(config, scores)
     if used > 1.0001:
         found.append(
-            "The budget is below one unit a text, and a rationale is never empty. Raise it, or lower --unit."
+            "The budget is below the least that an answer needs, and a rationale is never empty. "
+            "Raise it, or choose a smaller --unit."
         )
-    elif used < 0.95:
+    elif scores["selected_fraction"] > 0.9:
+        found.append("Nearly every word is selected, so the rationales explain little. Lower the budget.")
+    elif used < 0.95 and not config.reads_phrases:
         found.append(
             f"Only {used:.0%} of the budget can be used on dev: the texts or max_words are shorter, or units too long."
         )
-    if scores["selected_fraction"] > 0.9:
-        found.append("Nearly every word is selected, so the rationales explain little. Lower the budget.")
     return found

@@ -9,9 +9,9 @@ class HeldOut(NamedTuple):
     """Rows are numbered through the training and then the dev examples. Outputs are in the players' units."""
 
     rows: np.ndarray
-    """`[N]`: every row that was used, or none if the model has no linear member."""
+    """`[N]`: the rows that the members were weighed on. Word players have none."""
     members: np.ndarray
-    """`[N, T, C]`: the linear members' outputs on their whole texts, by fits that left them out. Not calibrated."""
+    """`[N, T, C]`: their outputs on their whole texts, by fits that left them out."""
     judged: np.ndarray
     """`[M]`: the rows that the model was calibrated on: dev's, or with cross-validation any."""
     outputs: np.ndarray

@@ -41,13 +41,14 @@ class Run:
 
     @property
     def team(self) -> Team:
-        """The networks."""
+        """The networks of word players."""
+        assert isinstance(self.feeder.team, Team)
         return self.feeder.team
 
     @property
     def targets(self) -> Targets:
         """What they predict."""
-        return self.team.targets
+        return self.feeder.team.targets
 
     def learner(self, player: keras.Model) -> Learner:
         """Give a player a new optimizer."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tp_rationale.game.batch import Batch
+from tp_rationale.game.batch import Batch, Units
 from tp_rationale.inference.feeder import Feeder, by_length
 from tp_rationale.settings.config import Config
 from tp_rationale.text.corpus import Corpus
@@ -16,7 +16,7 @@ _BATCHES_SORTED_TOGETHER = 40
 _SUMMED, _BY_TEXT, _BY_WORD = (
     ("weights", "focus"),
     ("which", "targets", "full_text", "guess", "ratings", "coverage"),
-    ("evidence", "prior"),
+    ("evidence",),
 )
 
 
@@ -34,8 +34,11 @@ class Material:
     guess: np.ndarray | None = None
     ratings: np.ndarray | None = None
     evidence: np.ndarray | None = None
-    prior: np.ndarray | None = None
     coverage: np.ndarray | None = None
+
+    def units(self, feeder: Feeder, rows: np.ndarray) -> Units:
+        """Return some of the texts as the players read them."""
+        return feeder.words(self.corpus, rows)
 
     def batch(self, feeder: Feeder, everyone: np.ndarray, rows: np.ndarray, real: np.ndarray) -> Batch:
         """Return `rows`, which are this worker's share of the batch `everyone`."""
@@ -44,7 +47,7 @@ class Material:
         fields = {name: (given[name][rows].T * equal).T for name in ("shares", *_SUMMED) if name in given}
         fields |= {name: given[name][rows] for name in _BY_TEXT if name in given}
         fields |= {name: self.corpus.pad(given[name], rows) for name in _BY_WORD if name in given}
-        return Batch(feeder.words(self.corpus, rows), **{"shares": equal} | fields)
+        return Batch(self.units(feeder, rows), **{"shares": equal} | fields)
 
 
 def mean_one(weights: np.ndarray) -> np.ndarray:

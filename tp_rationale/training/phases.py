@@ -11,12 +11,12 @@ from tp_rationale.game.budget import Budget, adapt_price
 from tp_rationale.game.losses import imitation_loss
 from tp_rationale.game.step import Game, Report, fit, generate
 from tp_rationale.players.noise import fork
-from tp_rationale.players.words import keep
+from tp_rationale.settings.config import Config
 from tp_rationale.training import dev
-from tp_rationale.training.cases import Texts
+from tp_rationale.training.cases import Cases, Texts
 from tp_rationale.training.events import Row
 from tp_rationale.training.loop import Phase, Run
-from tp_rationale.training.material import Material
+from tp_rationale.training.material import Material, mean_one
 
 _PRETRAINING_RATE = 5e-3
 
@@ -40,7 +40,7 @@ class Classifying(Phase):
         self.held = held
 
     def step(self, batch: Batch, dials: Dials, seed: tf.Tensor) -> Report:
-        loss, norm = fit(self.learners["classifier"], self.run.targets, batch.words.compact(), batch, seed)
+        loss, norm = fit(self.learners["classifier"], self.run.targets, batch.words, batch, seed)
         return {"loss": loss, "classifier_norm": norm}
 
     def check(self) -> Row:
@@ -67,7 +67,7 @@ class Pretraining(Phase):
         self.rows = np.flatnonzero(material.evidence[material.corpus.firsts] >= 0)
 
     def step(self, batch: Batch, dials: Dials, seed: tf.Tensor) -> Report:
-        learner, words = self.learners["generator"], batch.words.compact()
+        learner, words = self.learners["generator"], batch.words
         with learner.tape() as tape:
             logits = generate(learner, words, batch, seed)
             losses = imitation_loss(logits, batch.evidence, tf.cast(words.valid, tf.float32))
@@ -75,14 +75,38 @@ class Pretraining(Phase):
         return {"loss": loss, "generator_norm": learner.learn(tape, loss)}
 
 
+def game_material(config: Config, cases: Cases, focus: np.ndarray | None = None) -> Material:
+    """Return the training cases for the game. One whose answer is a default class has no evidence to reward."""
+    guessed = cases.targets.apply(lambda target, own: target.soften(own, 0.5), cases.which, cases.full_text)
+    targets = (cases.truth + config.distillation * (guessed - cases.truth)).astype(np.float32)
+    present, weights = ~cases.targets.is_default(targets, cases.which), cases.weights(config.class_weighting)
+    return Material(
+        cases.corpus,
+        shares=mean_one(present),
+        weights=weights,
+        focus=mean_one(present * (weights if focus is None else focus)),
+        which=cases.which.astype(np.int32),
+        targets=targets,
+        full_text=cases.full_text,
+        guess=cases.guess * np.float32(config.introspective),
+    )
+
+
 class Playing(Phase):
     """The game, with the prices of words and pieces adapted between its steps. `judge` scores it on dev."""
 
-    def __init__(self, run: Run, material: Material, budget: Budget, judge: Callable[[], Row] | None) -> None:
-        config, team = run.config, run.team
-        players = {"generator": team.generator, "predictor": team.predictor, "complement": team.complement}
+    def __init__(
+        self,
+        run: Run,
+        material: Material,
+        budget: Budget,
+        judge: Callable[[], Row] | None,
+        name: str,
+        **players: keras.Model,
+    ) -> None:
+        config = run.config
         super().__init__(
-            run, material, "game", config.game_steps, config.checks, config.predictor_rate, **players
+            run, material, name, config.game_steps, config.checks, config.predictor_rate, **players
         )
         self.game, self.judge = Game(config, run.targets, budget, **self.learners), judge
 
@@ -120,9 +144,9 @@ class Settling(Phase):
 
     def step(self, batch: Batch, dials: Dials, seed: tf.Tensor) -> Report:
         assert batch.evidence is not None
-        words, mask, report = batch.words.compact(), batch.evidence > 0.5, {}
+        words, mask, report = batch.words, batch.evidence > 0.5, {}
         for branch, (name, learner) in enumerate(self.learners.items()):
-            part = keep(words, ~mask if name == "complement" else mask, self.run.config.packing)
+            part = words.keep(~mask if name == "complement" else mask, self.run.config.packing)
             loss, report[f"{name}_norm"] = fit(learner, self.run.targets, part, batch, fork(seed, branch))
             report["complement_loss" if name == "complement" else "loss"] = loss
         return report

@@ -1,6 +1,7 @@
 """From a dataset to arrays, and to a config with nothing left open."""
 
 import dataclasses
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,10 +23,13 @@ from tp_rationale.text.ignored_parts import ignoring_notices
 from tp_rationale.text.reading import Reading
 from tp_rationale.training.cases import Texts
 from tp_rationale.training.catch_all import find_catch_all
-from tp_rationale.training.evidence.correlation import correlation
 from tp_rationale.training.marks import describe_marks, marked_words, with_marks
 
 _MOST_UNLABELLED_CHARACTERS = 50_000_000
+
+
+Recut = Callable[[Config], Texts]
+"""Gives the same texts in the units of another config."""
 
 
 class Prepared(NamedTuple):
@@ -36,6 +40,7 @@ class Prepared(NamedTuple):
     texts: Texts
     background: Corpus
     """The training texts and the unlabelled ones, which the word vectors are made from."""
+    recut: Recut
 
 
 def _ratings(examples: list[Example]) -> np.ndarray:
@@ -100,11 +105,9 @@ def _profile(config: Config, targets: Targets, train: Texts) -> Profile:
         lengths=train.corpus.lengths,
         class_counts=train.truth[:, widest, : targets[widest].size].sum(axis=0),
         language=language,
-        knows_negations=bool(languages.fillers(language)),
         sentences=float(train.corpus.opens_sentence.sum() / len(train)),
         cases=float(np.minimum(2 * with_evidence.sum(axis=0), train.known.sum(axis=0)).sum() / len(train)),
         tags=targets.are_tags,
-        correlation=correlation(targets, train),
         marked_words=marked_words(train),
     )
 
@@ -118,8 +121,8 @@ def prepare(config: Config, dataset: Dataset, notify: Notify) -> Prepared:
     for notice in ignoring_notices(dataset.train + dataset.dev, Reading.of(config).ignored):
         notify(notice)
     corpus = tokenize_corpus(everything, Reading.of(config))
-    texts = _usable(dataset, targets, corpus)
-    train = texts.part(dev=False)
+    usable = _usable(dataset, targets, corpus)
+    train = usable.part(dev=False)
     targets = Targets(
         _with_default(config, target, train, number, notify) for number, target in enumerate(targets)
     )
@@ -136,11 +139,17 @@ def prepare(config: Config, dataset: Dataset, notify: Notify) -> Prepared:
     examples = dataset.train + dataset.dev
     marked = with_marks(targets, train, examples) if config.learn_rationales else train
     decided = fill_defaults(config, _profile(config, targets, marked))
-    if Reading.of(decided) != Reading.of(config):  # the unit and the language follow from the words
-        corpus = tokenize_corpus(everything, Reading.of(decided))
-        texts = dataclasses.replace(texts, corpus=corpus.take(texts.examples))
+
+    def recut(new: Config) -> Texts:
+        """The unit and the language follow from the words, whose numbers stay the same."""
+        again = (
+            corpus if Reading.of(new) == Reading.of(config) else tokenize_corpus(everything, Reading.of(new))
+        )
+        own = dataclasses.replace(usable, corpus=again.take(usable.examples))
+        return with_marks(targets, own, examples) if config.learn_rationales else own
+
+    texts = recut(decided)
     if config.learn_rationales:
-        texts = with_marks(targets, texts, examples)
         notify(describe_marks(texts, examples))
     if cut := int(corpus.truncated[: len(labelled)].sum()):
         notify(
@@ -149,7 +158,7 @@ def prepare(config: Config, dataset: Dataset, notify: Notify) -> Prepared:
     if left_out := len(labelled) - len(texts):
         notify(f"Rows with no words, or with a label that train lacks, are not used: {left_out:,} of them.")
     background = np.append(train.examples, np.arange(len(labelled), len(everything)))
-    return Prepared(decided, targets, texts, corpus.take(background))
+    return Prepared(decided, targets, texts, corpus.take(background), recut)
 
 
 def source_hashes(config: Config) -> dict[str, str]:

@@ -20,10 +20,10 @@ class Selection(NamedTuple):
     sizes: Row
 
 
-def word_scores(run: Run, cases: Cases, prior: np.ndarray | None) -> np.ndarray:
+def word_scores(run: Run, cases: Cases) -> np.ndarray:
     """Return the flat logits that the serving graph would select by."""
-    scores = run.feeder.scores(cases.corpus, cases.guess * np.float32(run.config.introspective), cases.which)
-    return scores if prior is None else scores + prior
+    guess = cases.guess * np.float32(run.config.introspective)
+    return run.feeder.scores(run.team.generator, cases.corpus, guess, cases.which)
 
 
 def select(

@@ -3,21 +3,18 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from tp_rationale.players.generator import GENERATORS, Generator
+from tp_rationale.players.generator import GENERATORS
 from tp_rationale.players.weights import copy_weights
 from tp_rationale.settings.config import BudgetSettings
 from tp_rationale.training.cases import Cases, Guessed
 from tp_rationale.training.checkpoints import digest
-from tp_rationale.training.classifier import Classified
 from tp_rationale.training.events import Row
 from tp_rationale.training.evidence.aspects import from_aspects
 from tp_rationale.training.evidence.gradient import from_gradient
 from tp_rationale.training.evidence.marks import learn_marks
-from tp_rationale.training.evidence.members import from_prior, prior_of, smooth_prior
-from tp_rationale.training.evidence.source import Evidence, soft_mask
+from tp_rationale.training.evidence.source import soft_mask
 from tp_rationale.training.loop import Run, play
 from tp_rationale.training.material import Material
-from tp_rationale.training.members.panel import Panel
 from tp_rationale.training.phases import Pretraining
 from tp_rationale.training.selecting import word_scores
 
@@ -31,9 +28,8 @@ _PRETRAINING_SETTINGS = {
 
 
 class Taught(NamedTuple):
-    """The panel with its final prior, and the game's material with that prior and the evidence."""
+    """The game's material with the evidence."""
 
-    panel: Panel
     material: Material
     history: list[Row]
     anchor: float
@@ -48,45 +44,28 @@ def _warm_start(run: Run) -> None:
         copy_weights(team.classifier.encoder, team.generator.encoder)
 
 
-def _pretrain(run: Run, material: Material, evidence: Evidence) -> list[Row]:
+def _pretrain(run: Run, material: Material) -> list[Row]:
     """Start the generator from the evidence. Runs that differ only in the game share that, unless it is a plug-in's."""
-    config, generator = run.config, run.team.generator
-    if evidence.start is not None and isinstance(generator, Generator):
-        generator.start_at(evidence.start)  # with its prior it has nothing to copy
-        return []
+    config = run.config
     key = digest([config.introspective, config.model_dump(include=_PRETRAINING_SETTINGS)])
     checkpoints = run.checkpoints.shared_under(key if config.generator in GENERATORS else None)
     return play(Pretraining(replace(run, checkpoints=checkpoints), material))
 
 
-def teach_generator(
-    run: Run, classified: Classified, panel: Panel, texts: Guessed, cases: Cases, material: Material
-) -> Taught:
+def teach_generator(run: Run, texts: Guessed, cases: Cases, material: Material) -> Taught:
     """Give the generator its start."""
-    config, generator, history = run.config, run.team.generator, list[Row]()
+    config, history = run.config, list[Row]()
     if config.warm_start:
         _warm_start(run)
-    # Marks on most cases teach all that smoothing would, and more.
-    smooths = panel.cues and config.smoothing_steps and texts.marked.sum() < cases.asked.sum() / 2
-    if panel.cues and (smooths or texts.marked.any()):
-        if isinstance(generator, Generator):
-            generator.start_at(-1.0)
-        if smooths:
-            panel, history = smooth_prior(run, panel, cases)
-    elif panel.cues or config.pretraining_steps or config.anchor:
-        if (prior := prior_of(panel, cases)) is not None:
-            evidence = from_prior(run, cases, prior)
-        elif config.evidence == "aspects":
-            evidence = from_aspects(run, texts, cases)
-        else:
-            evidence = from_gradient(run, classified.strongest, cases)
-        material = replace(material, prior=prior, evidence=evidence.mask)
-        history = [*evidence.history, *_pretrain(run, material, evidence)]
-    if texts.marked.any():
-        panel, checks = learn_marks(run, panel, texts)
-        history += checks
-    if not smooths and not texts.marked.any():
-        return Taught(panel, material, history, config.anchor)
-    prior = prior_of(panel, cases)
-    learnt = replace(material, prior=prior, evidence=soft_mask(word_scores(run, cases, prior)))
-    return Taught(panel, learnt, history, max(config.anchor, 1.0))
+    if config.pretraining_steps or config.anchor:
+        evidence = (
+            from_aspects(run, texts, cases) if config.evidence == "aspects" else from_gradient(run, cases)
+        )
+        material = replace(material, evidence=evidence.mask)
+        history = [*evidence.history, *_pretrain(run, material)]
+    if not texts.marked.any():
+        return Taught(material, history, config.anchor)
+    history += learn_marks(run, texts)
+    return Taught(
+        replace(material, evidence=soft_mask(word_scores(run, cases))), history, max(config.anchor, 1.0)
+    )

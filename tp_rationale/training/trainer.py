@@ -1,88 +1,54 @@
-"""One training from top to bottom: the classifier and its members, evidence, the game, calibration."""
+"""One training of word players from top to bottom: the classifier, evidence, the game, calibration."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from tp_rationale.arrays import Arrays
-from tp_rationale.errors import UsageError
 from tp_rationale.game.budget import Budget
 from tp_rationale.inference.selection import Rule, apply_rule
-from tp_rationale.players.lineup import Lineup
-from tp_rationale.players.members.committee import NETWORK
-from tp_rationale.players.prior import USUAL
-from tp_rationale.players.weights import get_weights
-from tp_rationale.settings.config import Config
+from tp_rationale.inference.word_graph import WordGraph
+from tp_rationale.players.weights import copy_weights, get_weights
 from tp_rationale.targets import Targets
 from tp_rationale.training import dev
 from tp_rationale.training.budget import describe_trade_off, fit_budget
 from tp_rationale.training.cases import Cases, Guessed, Texts
-from tp_rationale.training.classifier import softened, train_classifier
+from tp_rationale.training.classifier import train_network
 from tp_rationale.training.events import Row
 from tp_rationale.training.evidence.correlation import surprises
-from tp_rationale.training.evidence.members import prior_of
-from tp_rationale.training.familiarity import fit_familiarity
-from tp_rationale.training.guidance import Guidance
+from tp_rationale.training.finishing import Trained, calibrate, default_shifts, find_familiarity
 from tp_rationale.training.held_out import HeldOut
 from tp_rationale.training.loop import Run, play
 from tp_rationale.training.material import Material, mean_one, sample_rows
-from tp_rationale.training.members.panel import Panel, convene, weigh_predictor
-from tp_rationale.training.phases import Playing, Settling
-from tp_rationale.training.selecting import select, word_scores
+from tp_rationale.training.phases import Playing, Settling, game_material
+from tp_rationale.training.selecting import Selection, select, word_scores
 from tp_rationale.training.teaching import teach_generator
 
-_CASE_WORDS, _JUDGED_WORDS = 6_000_000, 250_000
-_FAR_BEHIND = 0.08
-"""In merit, where that is about eight points of accuracy."""
+_CASE_WORDS = 6_000_000
+_UNASKED_EVERY = 3
 
 
-@dataclass(frozen=True)
-class Trained:
-    """A finished training, ready to be exported. `config` and `targets` have what was fitted on dev."""
-
-    config: Config
-    targets: Targets
-    lineup: Lineup
-    rule: Rule
-    pretrained_generator: Arrays
-    """The generator before the game, for the baseline *pre-training only*."""
-    history: list[Row]
-    scores: Row
-    warnings: list[str]
-    held_out: HeldOut
-    guidance: Guidance
+def _move_thresholds(
+    run: Run, name: str, outputs: np.ndarray, truth: np.ndarray, known: np.ndarray
+) -> np.ndarray:
+    """Have a player give each default class as often as suits it on dev. Return what its outputs gain."""
+    shift = default_shifts(run.targets, outputs, truth, known)
+    bias = run.team.players[name].head.bias
+    bias.assign(bias.numpy() + shift.ravel())
+    return shift
 
 
-def _linear_members_keep_up(panel: Panel, texts: Guessed) -> bool:
-    """Whether on dev they answer about as well as all the members do. If not, their shares miss the evidence."""
-    if not panel.linear or NETWORK not in panel.votes.weights:
-        return bool(panel.linear)
-    targets, known = panel.run.targets, texts.known & texts.in_dev[:, None]
-    which, weights = np.nonzero(known)[1], texts.weights(targets, panel.run.config.class_weighting)[known]
-    alone, together = (
-        dev.merit(targets, outputs[known], texts.truth[known], which, weights)
-        for outputs in (panel.held_out(texts), texts.full_text)
-    )
-    return alone >= together - _FAR_BEHIND
+def _guessed(run: Run, texts: Texts) -> Guessed:
+    """Return the texts with the classifier's outputs."""
 
+    def read_all() -> Arrays:
+        parts = {"train": texts.part(dev=False), "dev": texts.part(dev=True)}
+        return {name: run.feeder.predict(run.team.classifier, each.corpus) for name, each in parts.items()}
 
-def _with_source(run: Run, panel: Panel, texts: Guessed) -> tuple[Run, Panel]:
-    """Decide `evidence: auto`: the linear members' exact shares, unless the network knows far more."""
-    config = run.config
-    if config.evidence == "members" and not panel.linear:
-        raise UsageError(
-            "evidence=members needs a linear member, and none was kept. Leave evidence out, or bilstm out of members."
-        )
-    if config.evidence == "auto":
-        # A prior would speak for a generator that is being compared, or for one that is to start untaught.
-        allowed = config.generator == "recurrent" and config.pretraining_steps
-        guided = allowed and _linear_members_keep_up(panel, texts)
-        config = config.model_copy(update={"evidence": "members" if guided else "gradient"})
-    if config.evidence == "members":
-        panel = replace(panel, cues=USUAL)
-        if config.guided_steps is not None:
-            config = config.model_copy(update={"game_steps": config.guided_steps})
-    return replace(run, config=config), panel
+    stored, on_dev = run.checkpoints.stage("full_text", read_all), texts.in_dev
+    outputs = np.concatenate([stored["train"], stored["dev"]]).reshape(texts.truth.shape)
+    shift = _move_thresholds(run, "classifier", outputs[on_dev], texts.truth[on_dev], texts.known[on_dev])
+    return Guessed.of(texts, outputs + shift)
 
 
 def _focus(run: Run, cases: Cases) -> np.ndarray:
@@ -91,40 +57,32 @@ def _focus(run: Run, cases: Cases) -> np.ndarray:
     return mean_one(weights * surprises(cases)) if run.config.evidence == "aspects" else weights
 
 
-def _material(run: Run, cases: Cases) -> Material:
-    """Return the training cases for the game. One whose answer is a default class has no evidence to reward."""
-    config, taught = run.config, cases.own(cases.texts.taught)
-    guessed = cases.own(softened(run.targets, cases.texts.full_text, 0.5))
-    targets = (taught + config.distillation * (guessed - taught)).astype(np.float32)
-    present = ~run.targets.is_default(targets, cases.which)
-    return Material(
-        cases.corpus,
-        shares=mean_one(present),
-        weights=cases.weights(config.class_weighting),
-        focus=mean_one(present * _focus(run, cases)),
-        which=cases.which.astype(np.int32),
-        targets=targets,
-        full_text=cases.full_text,
-        guess=cases.guess * np.float32(config.introspective),
+def _read(run: Run, held: Cases, selection: Selection) -> tuple[np.ndarray, np.ndarray]:
+    """Return the predictor's outputs on some cases' rationales, and the third player's on the rest."""
+    return (
+        run.feeder.predict(run.team.predictor, held.corpus, selection.mask, held.which),
+        run.feeder.predict(run.team.complement, held.corpus, ~selection.mask, held.which),
     )
 
 
-def _play_game(
-    run: Run, panel: Panel, material: Material, held: Cases, prior: np.ndarray | None
-) -> list[Row]:
-    """Play, and keep the best check on dev. A dev too small to judge the members cannot judge the game either."""
-    config, team, focus = run.config, run.team, _focus(run, held)
+def _scores(held: Cases, selection: Selection, outputs: np.ndarray, rest: np.ndarray) -> Row:
+    answers = held.answered(outputs), held.answered(rest), held.texts.full_text
+    return dev.score(held.targets, held.texts, *answers) | selection.sizes
+
+
+def _play_game(run: Run, material: Material, held: Cases) -> list[Row]:
+    """Play, and keep the best check on dev."""
+    config, focus = run.config, _focus(run, held)
 
     def judge() -> Row:
-        selection = select(config, held, word_scores(run, held, prior), config.headroom)
-        outputs = run.feeder.predict(team.predictor, held.corpus, selection.mask, held.which)
-        rest = run.feeder.predict(team.complement, held.corpus, ~selection.mask, held.which)
-        return dev.score(held, selection, outputs, rest) | {
+        selection = select(config, held, word_scores(run, held), config.headroom)
+        outputs, rest = _read(run, held, selection)
+        return _scores(held, selection, outputs, rest) | {
             "merit": dev.game_merit(config, held, outputs, rest, focus)
         }
 
-    budget = Budget.of(config, material.corpus.lengths)
-    return play(Playing(run, material, budget, None if panel.cross_validated else judge))
+    players = {name: run.team.players[name] for name in ("generator", "predictor", "complement")}
+    return play(Playing(run, material, Budget.of(config, material.corpus.lengths), judge, "game", **players))
 
 
 def _settle(run: Run, cases: Cases, material: Material, rule: Rule) -> list[Row]:
@@ -133,131 +91,87 @@ def _settle(run: Run, cases: Cases, material: Material, rule: Rule) -> list[Row]
     if not config.final_steps:
         return []
     rows = sample_rows(config, "final", corpus.lengths, config.final_steps * config.batch_size)
-    sample, places = cases.take(rows), corpus.places(rows)
-    scores = word_scores(run, sample, None if material.prior is None else material.prior[places])
-    masks = np.zeros(len(corpus.ids), np.float32)
-    masks[places] = apply_rule(scores, sample.corpus, rule, config.max_words)[0]
-    phase = Settling(
-        run,
-        replace(material, evidence=masks),
-        "final",
-        config.final_steps,
-        predictor=team.predictor,
-        complement=team.complement,
-    )
+    sample, masks = cases.take(rows), np.zeros(len(corpus.ids), np.float32)
+    masks[corpus.places(rows)] = apply_rule(word_scores(run, sample), sample.corpus, rule, config.max_words)[
+        0
+    ]
+    players = {"predictor": team.predictor, "complement": team.complement}
+    phase = Settling(run, replace(material, evidence=masks), "final", config.final_steps, **players)
     phase.rows = rows
     return play(phase)
 
 
-def _judged(run: Run, panel: Panel, texts: Guessed, held: Cases) -> Cases:
-    """Return the cases that the served members have not learnt from: dev's, or with cross-validation any."""
-    if not panel.cross_validated:
-        return held
-    rows = sample_rows(run.config, "judged", texts.corpus.lengths, len(texts), _JUDGED_WORDS)
-    return Cases.of(run.config, run.targets, texts.take(np.union1d(rows, np.flatnonzero(texts.in_dev))))
+def _with_thresholds(run: Run, held: Cases, outputs: np.ndarray) -> np.ndarray:
+    """Fit the predictor's thresholds to the cases that it will be asked about, and to some others.
 
-
-def _held_out(panel: Panel, texts: Guessed, judged: Cases, outputs: np.ndarray) -> HeldOut:
-    targets = judged.targets
-    members = panel.held_out(texts) if panel.linear else texts.full_text[:0]
-    whole = targets.is_default(judged.texts.full_text, np.arange(len(targets)))
-    return HeldOut(
-        texts.examples[: len(members)], members, judged.texts.examples, judged.answered(outputs), whole
+    Fitted on those alone, it could pass any words at all, and the answer would no longer rest on them.
+    """
+    counted = held.texts.known & ~run.targets.is_default(held.texts.truth, np.arange(len(run.targets)))
+    final, asked = held.texts.full_text.copy(), held.asked | (np.arange(len(held)) % _UNASKED_EVERY == 0)
+    final[held.owners[asked], held.which[asked]], counted[held.owners[asked], held.which[asked]] = (
+        outputs[asked],
+        True,
     )
+    return outputs + _move_thresholds(run, "predictor", final, held.texts.truth, counted)[held.which]
 
 
-def _calibrate(run: Run, texts: Texts, held_out: HeldOut) -> Targets:
-    """Fit each target's temperatures and review threshold."""
-    final, whole, wanted = held_out.outputs, held_out.whole, run.config.required_accuracy
-    targets = Targets(
+def _with_temperatures(targets: Targets, texts: Texts, held_out: HeldOut) -> Targets:
+    return Targets(
         target.calibrated(
-            final[known, number, : target.size],
+            held_out.outputs[known, number, : target.size],
             texts.truth[known, number, : target.size],
-            whole[known, number],
-            wanted,
-            run.config.per_class,
+            held_out.whole[known, number],
         )
-        for number, (target, known) in enumerate(zip(run.targets, texts.known.T, strict=True))
+        for number, (target, known) in enumerate(zip(targets, texts.known.T, strict=True))
     )
-    for notice in targets.unreached(wanted):
-        run.listener.notice(notice)
-    return targets
 
 
-def _final_scores(run: Run, panel: Panel, cases: Cases, selection: dev.Selection, outputs: np.ndarray) -> Row:
-    """Score the model as it will be served. The third player has learnt the training rows, so dev alone tests it."""
-    rest = run.feeder.predict(run.team.complement, cases.corpus, ~selection.mask, cases.which)
-    scores, in_dev = dev.score(cases, selection, outputs, rest), cases.texts.in_dev
-    scores |= dev.measure(
-        run.targets, cases.texts.part(dev=True), cases.answered(rest)[in_dev], "complement_"
+def train_word_players(run: Run, texts: Texts, fixed_pieces: bool = False) -> Trained:
+    """Take word players through every phase. With `fixed_pieces`, a fitted budget keeps its ceiling on pieces."""
+    config, targets, team = run.config, run.targets, run.team
+    history = train_network(run, texts, team.classifier)
+    guessed = _guessed(run, texts)
+    cases = Cases.of(config, targets, guessed.part(dev=False), _CASE_WORDS if targets.several else np.inf)
+    held = Cases.of(config, targets, guessed.part(dev=True))
+    material, checks, anchor = teach_generator(
+        run, guessed, cases, game_material(config, cases, _focus(run, cases))
     )
-    name, interval = dev.interval(run.targets, cases.texts, cases.answered(outputs))
-    split = "cross-validation" if panel.cross_validated else "dev"
-    return scores | {"split": split, "rows": len(cases.texts), f"{name}_interval": interval}
-
-
-def train_players(run: Run, texts: Texts, fixed_pieces: bool = False) -> Trained:
-    """Take the players through every phase. With `fixed_pieces`, a fitted budget keeps its ceiling on pieces."""
-    classified = train_classifier(run, texts)
-    panel, guessed = convene(run, texts, classified)
-    run, panel = _with_source(run, panel, guessed)
-    config, history = run.config, list(classified.history)
-    if len(config.members) > 1:
-        run.listener.notice(f"Members that add to the answer: {panel.describe()}.")
-
-    cases = Cases.of(
-        config, run.targets, guessed.part(dev=False), _CASE_WORDS if run.targets.several else np.inf
+    pretrained = team.new_generator() if checks else None
+    if pretrained:
+        copy_weights(team.generator, pretrained)
+    history += checks + _play_game(
+        replace(run, config=config.model_copy(update={"anchor": anchor})), material, held
     )
-    held = Cases.of(config, run.targets, guessed.part(dev=True))
-    panel, material, checks, anchor = teach_generator(
-        run, classified, panel, guessed, cases, _material(run, cases)
-    )
-    history += checks
-    pretrained = get_weights(generator=run.team.generator) if config.pretraining_steps or checks else {}
-    judged = _judged(run, panel, guessed, held)
-    prior = prior_of(panel, judged)
-    anchored = replace(run, config=config.model_copy(update={"anchor": anchor}))
-    history += _play_game(anchored, panel, material, judged, prior)
 
-    logits = word_scores(run, judged, prior)
-    config, trade_off = fit_budget(run, panel, judged, logits, fixed_pieces)
+    logits = word_scores(run, held)
+    config, trade_off = fit_budget(run, held, logits, fixed_pieces)
     if trade_off:
         run.listener.notice(describe_trade_off(config, trade_off))
-    selection = select(config, judged, logits, config.headroom)
-    last = _settle(run, cases, material, selection.rule) if NETWORK in panel.votes.weights else []
-    votes, outputs = weigh_predictor(panel, judged, selection.mask)
-    scores = _final_scores(run, panel, judged, selection, outputs)
-    history.append(
-        (last or [{"phase": "final", "step": 0}])[-1]
-        | {key: value for key, value in scores.items() if isinstance(value, float)}
-    )
+    selection = select(config, held, logits, config.headroom)
+    last = _settle(run, cases, material, selection.rule) or [{"phase": "final", "step": 0}]
+    outputs, rest = _read(run, held, selection)
+    outputs = _with_thresholds(run, held, outputs)
+    scores = _scores(held, selection, outputs, rest)
+    history.append(last[-1] | scores)
     run.listener.checked(history[-1])
+    scores |= dev.with_interval(targets, held.texts, held.answered(outputs), "dev")
     run.listener.notice(dev.describe(scores))
 
-    known = fit_familiarity(
-        texts.part(dev=False).corpus, texts.part(dev=True).corpus, run.feeder.vectors.numpy()
-    )
-    arrays = panel.arrays() | {f"familiarity.{key}": values for key, values in known.items()}
-    features = {name: member.layer for name, member in panel.linear.items()}
-    lineup = Lineup(
-        run.team,
-        config.evidence == "members",
-        arrays,
-        {"classifier": panel.votes, "predictor": votes},
-        features,
-    )
-    warnings = dev.warnings(config, run.targets, judged.texts, scores)
-    scores |= {"trade_off": trade_off} if trade_off else {}
-    held_out = _held_out(panel, guessed, judged, outputs)
+    own, whole = held.texts, targets.is_default(held.texts.full_text, np.arange(len(targets)))
+    held_out = HeldOut(own.examples[:0], own.full_text[:0], own.examples, held.answered(outputs), whole)
+    targets = calibrate(run, _with_temperatures(targets, own, held_out), own, held_out)
     return Trained(
         config,
-        _calibrate(run, judged.texts, held_out),
-        lineup,
-        selection.rule,
-        pretrained,
+        WordGraph(team, targets, find_familiarity(run, texts), selection.rule, pretrained),
+        get_weights(**team.players),
+        {
+            "calibration": selection.rule._asdict(),
+            "pretrained": bool(pretrained),
+            "encoders": {},
+            "revisions": {},
+        },
         history,
-        scores,
-        warnings,
+        scores | ({"trade_off": trade_off} if trade_off else {}),
+        dev.warnings(config, targets, own, scores),
         held_out,
-        Guidance.of(cases, material),
     )

@@ -1,1 +1,1 @@
-"""The members of a predicting player. Each reads only the words that it is given."""
+"""What scores a phrase, from its own words alone: n-grams, a frozen sentence encoder and a BiLSTM."""

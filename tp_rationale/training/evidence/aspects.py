@@ -64,7 +64,7 @@ class FindingAspects(Phase):
         learner = self.learners["aspects"]
         evenness = _EVENNESS * tf.nn.relu(1 - dials.progress * self.steps / _EVEN_STEPS)
         with learner.tape() as tape:
-            _, opinions = self.teacher(batch.words.compact(), seed=seed, evenness=evenness)
+            _, opinions = self.teacher(batch.words, seed=seed, evenness=evenness)
             loss = tf.reduce_sum(batch.shares * self.losses(opinions, batch.ratings))
         return {"loss": loss, "aspects_norm": learner.learn(tape, loss)}
 

@@ -1,4 +1,4 @@
-"""The generator learns to copy masks that may be incomplete: people's marks, or its own prior's choice."""
+"""The generator learns to copy people's marks, which may be incomplete."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -33,9 +33,7 @@ def batches_an_epoch(config: Config, cases: Cases, phase: str = "marks") -> int:
     return steps
 
 
-def lesson(
-    run: Run, cases: Cases, prior: np.ndarray | None, mask: np.ndarray, coverage: np.ndarray
-) -> Material:
+def lesson(run: Run, cases: Cases, mask: np.ndarray, coverage: np.ndarray) -> Material:
     """Return the material for a flat `mask`, which holds the share `coverage [P]` of each case's evidence."""
     return Material(
         cases.corpus,
@@ -44,7 +42,6 @@ def lesson(
         guess=cases.guess * np.float32(run.config.introspective),
         evidence=mask.astype(np.float32),
         coverage=coverage.astype(np.float32),
-        prior=prior,
     )
 
 
@@ -59,7 +56,7 @@ class Copying(Phase):
         self.judge = judge
 
     def step(self, batch: Batch, dials: Dials, seed: tf.Tensor) -> Report:
-        learner, words = self.learners["generator"], batch.words.compact()
+        learner, words = self.learners["generator"], batch.words
         with learner.tape() as tape:
             logits = generate(learner, words, batch, seed)
             losses = marks_loss(logits, batch.evidence, batch.coverage, tf.cast(words.valid, tf.float32))

@@ -49,20 +49,6 @@ class Aspects(NamedTuple):
         return found
 
 
-def correlation(targets: Targets, texts: Texts) -> float:
-    """Return the largest correlation between the answers of two targets, or 0 for one target."""
-    if len(targets) < 2:
-        return 0.0
-    aspects = Aspects.of(targets, texts)
-    covariance = aspects.covariance()
-    spread = np.sqrt(np.diag(covariance))
-    return float(
-        np.abs(covariance / spread / spread[:, None])[aspects.owners != aspects.owners[:, None]].max(
-            initial=0
-        )
-    )
-
-
 def surprises(cases: Cases) -> np.ndarray:
     """Return weights for the cases under which the other aspects no longer foretell a case's answer."""
     aspects, weights = Aspects.of(cases.targets, cases.texts), np.ones(len(cases))

@@ -1,6 +1,5 @@
-"""Evidence from a network: the words at which the gradient of its margin is largest."""
+"""Evidence from the classifier: the words at which the gradient of its margin is largest."""
 
-import keras
 import numpy as np
 import scipy.ndimage
 import tensorflow as tf
@@ -15,9 +14,9 @@ from tp_rationale.training.material import sample_rows
 _ROWS, _WORDS = 8000, 600_000
 
 
-def _scores(run: Run, classifier: keras.Model, cases: Cases) -> np.ndarray:
+def _scores(run: Run, cases: Cases) -> np.ndarray:
     """Return how much each word moves the classifier's margin, relative to the other words of its text."""
-    targets, corpus = run.targets, cases.corpus
+    targets, corpus, classifier = run.targets, cases.corpus, run.team.classifier
 
     def saliency(words: Words, which: tf.Tensor) -> tf.Tensor:
         gates = tf.ones(tf.shape(words.ids))
@@ -36,11 +35,11 @@ def _scores(run: Run, classifier: keras.Model, cases: Cases) -> np.ndarray:
     return pool(relative, corpus.roles.astype(np.int32)).numpy()
 
 
-def from_gradient(run: Run, classifier: keras.Model, cases: Cases) -> Evidence:
+def from_gradient(run: Run, cases: Cases) -> Evidence:
     """Return a mask for a sample of the cases."""
     rows = sample_rows(run.config, "evidence", cases.corpus.lengths, _ROWS, _WORDS)
     sample = cases.take(rows)
-    scores = run.checkpoints.stage("evidence", lambda: {"scores": _scores(run, classifier, sample)})["scores"]
+    scores = run.checkpoints.stage("evidence", lambda: {"scores": _scores(run, sample)})["scores"]
     mask = np.full(len(cases.corpus.ids), -1, np.float32)
     mask[cases.corpus.places(rows)] = 0.02 + 0.96 * within_budget(run.config, sample, scores).mask
     return Evidence(mask)

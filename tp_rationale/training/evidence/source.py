@@ -17,8 +17,6 @@ class Evidence(NamedTuple):
 
     mask: np.ndarray
     """In 0..1, and negative where the source has no opinion."""
-    start: float | None = None
-    """If the source gives the generator a prior, the logit to add to it so that the budget is spent."""
     history: tuple[Row, ...] = ()
 
 

@@ -1,0 +1,79 @@
+"""How word players answer: the generator reads the whole text, and the predictor only what it selects."""
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tp_rationale.inference.graph import Answer, Outputs, ServingGraph, Spans
+from tp_rationale.inference.selection import Rule, opens_piece, select
+from tp_rationale.players.familiarity import Familiarity
+from tp_rationale.players.team import Team, case_logits
+from tp_rationale.players.words import Words
+from tp_rationale.targets import Targets
+from tp_rationale.text.flat import ahead, places, take
+from tp_rationale.text.tokenizer import Tokens
+
+
+class WordGraph(ServingGraph):
+    """`pretrained` is the generator as it was before the game, if it had learnt anything by then."""
+
+    def __init__(
+        self,
+        team: Team,
+        targets: Targets,
+        familiarity: Familiarity,
+        rule: Rule,
+        pretrained: keras.Model | None,
+    ) -> None:
+        super().__init__(team, targets, familiarity, *team.players.values())
+        self.team, self.rule, self.pretrained = team, rule, pretrained
+
+    def _full_text(self, words: Words) -> tf.Tensor:
+        if self.config.introspective or self.targets.defaults.any():
+            return self.targets.split(self.team.classifier(words))
+        return self.targets.split(tf.zeros([tf.size(words.lengths), self.targets.outputs]))
+
+    def _generate(self, generator: keras.Model, words: Words, full_text: tf.Tensor) -> tf.Tensor:
+        return generator(words, self.targets.guesses(full_text) * float(self.config.introspective))
+
+    def answer(self, tokens: Tokens, words: Words) -> Answer:
+        targets, full_text = self.targets, self._full_text(words)
+        defaults = np.array([target.default_number for target in targets])
+        # Only a target that the classifier does not find absent costs a mask and a reading.
+        asked = tf.argmax(full_text, axis=2) != defaults
+        last = tf.range(tf.size(words.lengths)) == tf.size(words.lengths) - 1
+        cases = tf.cast(tf.where((asked & (words.lengths > 0)[:, None]) | last[:, None]), tf.int32)
+        own, (owners, which) = words.take(cases[:, 0]), tf.unstack(cases, 2, axis=1)
+        at = tf.cast(tf.where(own.valid), tf.int32)
+        logits = case_logits(self._generate(self.team.generator, words, full_text), own, which, owners)
+        rows = at[:, 0]
+        mask = select(
+            tf.gather_nd(logits, at), rows, tf.gather_nd(own.roles, at), self.rule, self.config.max_words
+        )
+        chosen = tf.scatter_nd(at, tf.cast(mask, tf.int32), tf.shape(own.ids)) > 0
+        read = targets.pick(self.team.predictor(own.keep(chosen, self.config.packing)), which)
+        outputs = tf.tensor_scatter_nd_update(full_text, cases, read)
+        absent = tf.argmax(outputs, axis=2) == defaults
+
+        token = take(tf.cumsum(tokens.lengths, exclusive=True), take(owners, rows)) + at[:, 1]
+        mask &= ~take(tf.gather_nd(absent, cases), rows)
+        opens = opens_piece(mask, rows) | (
+            mask & take(tokens.follows_tag, token)
+        )  # what is not read ends a span
+        first, final = places(opens), places(mask & (~ahead(mask, 1) | ahead(opens, 1)))
+        offsets = {
+            "span_starts": take(tokens.offsets[:, 0], take(token, first)),
+            "span_ends": take(tokens.offsets[:, 1], take(token, final)),
+        }
+        return Answer(outputs, asked, absent, Spans(tf.gather(cases, take(rows, first)), offsets))
+
+    def read(self, tokens: Tokens, words: Words, mask: tf.Tensor) -> Outputs:
+        kept = words.keep(mask, self.config.packing)
+        names = ("predictor", "classifier", "complement")
+        return {name: self.targets.split(self.team.players[name](kept)) for name in names}
+
+    def rank(self, tokens: Tokens, words: Words) -> Outputs:
+        """Return `logits [B, L, T]`: those of the generator before the game, or of the served one if it had none."""
+        logits = self._generate(self.pretrained or self.team.generator, words, self._full_text(words))
+        logits = logits if logits.shape.rank == 3 else logits[..., None]
+        return {"logits": logits + tf.zeros(len(self.targets))}

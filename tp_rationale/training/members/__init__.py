@@ -1,1 +1,0 @@
-"""Fitting the linear members by cross-validation, and weighing them against the network."""

@@ -1,0 +1,1 @@
+"""Training phrase players: the members, their weights, the game and the budget."""

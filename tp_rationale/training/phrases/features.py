@@ -1,0 +1,189 @@
+"""Some texts as phrases, and each linear member's features of those, which are computed once."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import PurePath
+from typing import Any
+
+import keras
+import numpy as np
+import scipy.sparse
+import tensorflow as tf
+
+from tp_rationale.arrays import Arrays
+from tp_rationale.players.members.ngrams import Ngrams, count_ngrams
+from tp_rationale.players.members.sentence import SentenceEncoder
+from tp_rationale.players.transformer import read_transformer
+from tp_rationale.players.words import Words
+from tp_rationale.text import hub
+from tp_rationale.text.corpus import Corpus
+from tp_rationale.text.units import OPENS_UNIT
+from tp_rationale.training.cases import Texts
+from tp_rationale.training.loop import Run
+from tp_rationale.training.material import phase_seed
+
+SENTIMENT = "intfloat/e5-small-v2"
+_SPELT_WORDS = 600_000
+"""Beyond these, runs of characters cost more time and memory than they add."""
+_MOST_FEATURES, _MOST_WEIGHTS = 300_000, 6_000_000
+_BOTH_ENCODERS_WORDS = 40_000
+_MOST_WORK = 3_400_000
+"""An encoder's layers times the words that it reads in a training: about five minutes on one core."""
+
+
+@dataclass(frozen=True)
+class PhraseTexts:
+    """`N` texts with `P` phrases."""
+
+    texts: Texts
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        """Each phrase as a text of its own."""
+        words = self.texts.corpus
+        lengths = np.diff(np.flatnonzero(words.roles & OPENS_UNIT), append=len(words.ids)).astype(np.int32)
+        return replace(words, lengths=lengths, truncated=np.zeros(len(lengths), bool))
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """`[P]`: each phrase's text."""
+        return self.texts.corpus.rows[self.corpus.firsts]
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """Float `[P]`: and its words."""
+        return self.corpus.lengths.astype(np.float32)
+
+    @cached_property
+    def marks(self) -> np.ndarray:
+        """`[P, T]`: 1 for a marked phrase, 0 for another of a text that has marks, and otherwise -1."""
+        texts = self.texts
+        marks = np.full((len(self.owners), texts.known.shape[1]), -1, np.int8)
+        for row, number in zip(*np.nonzero(texts.marked), strict=True):
+            assert texts.marks is not None
+            own = slice(*np.searchsorted(self.owners, [row, row + 1]))
+            marks[own, number] = texts.marks[row, number][self.corpus.firsts[own] - texts.corpus.firsts[row]]
+        return marks
+
+    def of(self, rows: np.ndarray) -> np.ndarray:
+        """Return the phrases of the texts that bool `rows [N]` flags."""
+        return np.flatnonzero(rows[self.owners])
+
+
+@dataclass(frozen=True)
+class Features:
+    """A linear member before it has a kernel. It has read the texts that `read [N]` flags."""
+
+    layer: Ngrams | SentenceEncoder
+    matrix: Any  # [P, size], sparse or of half precision
+    read: np.ndarray
+    title: str
+    revision: str = ""
+
+    def of(self, phrases: np.ndarray) -> Any:
+        """Return the features of some phrases."""
+        return self.matrix[phrases].astype(np.float32, copy=False)
+
+
+def each_phrase(
+    run: Run, name: str, layer: keras.layers.Layer, function: Callable[[Words], tf.Tensor], phrases: Corpus
+) -> np.ndarray:
+    """Return the dense `function` of some phrases, in their order."""
+    order, parts, done = [], [], 0
+    for rows, values in run.feeder.each_batch(name, layer, function, phrases):
+        order.append(rows)
+        parts.append(values.numpy())
+        done += int(phrases.lengths[rows].sum())
+        run.listener.advanced(name, done, len(phrases.ids))
+    return np.concatenate(parts)[np.argsort(np.concatenate(order))]
+
+
+def ngram_features(run: Run, table: PhraseTexts) -> Features:
+    """Count the n-grams of all the texts."""
+    corpus, most = table.texts.corpus, min(_MOST_FEATURES, _MOST_WEIGHTS // run.targets.outputs)
+    layer = Ngrams(count_ngrams(corpus.types, corpus.ids, corpus.rows, len(corpus.ids) <= _SPELT_WORDS, most))
+    order, parts = [], []
+    for rows, found in run.feeder.each_batch(
+        "ngrams", layer, lambda words: layer(words.compact()), table.corpus
+    ):
+        places, columns = found.indices.numpy().T
+        owners = places // (int(found.dense_shape[0]) // len(rows))
+        order.append(rows)
+        parts.append(
+            scipy.sparse.csr_matrix((found.values.numpy(), (owners, columns)), (len(rows), layer.size))
+        )
+    matrix = scipy.sparse.vstack(parts, "csr")[np.argsort(np.concatenate(order))]
+    return Features(layer, matrix, np.ones(len(corpus), bool), "n-grams")
+
+
+def encode(run: Run, name: str, layer: SentenceEncoder, phrases: Corpus) -> np.ndarray:
+    """Return an encoder's features of some phrases. Equal ones are read once."""
+    numbers: dict[bytes, int] = {}
+    same = [
+        numbers.setdefault(ids.tobytes(), row) for row, ids in enumerate(phrases.per_text(phrases.form_ids))
+    ]
+    distinct, back = np.unique(same, return_inverse=True)
+    found = each_phrase(
+        run, "encoding", layer, lambda words: tf.reduce_sum(layer(words), 1), phrases.take(distinct)
+    )
+    return found.astype(np.float16)[back]
+
+
+def _usual_encoders(run: Run, texts: Texts) -> list[str]:
+    """MiniLM is the better at topics and intents, and e5 at sentiment. On little text, both are tried."""
+    if run.config.vectors == "corpus":  # the user has asked for nothing to be fetched
+        return []
+    if run.config.language != "en":
+        return [hub.MULTILINGUAL]
+    if len(texts.corpus.ids) <= _BOTH_ENCODERS_WORDS:
+        return [SENTIMENT, hub.ENGLISH]
+    return [hub.ENGLISH if run.targets.width > 5 or run.targets.are_tags else SENTIMENT]
+
+
+def _affordable(run: Run, texts: Texts, first: np.ndarray, layers: int) -> np.ndarray:
+    """Flag the texts that an encoder reads: all if it was named, and else a sample that starts with the `first`."""
+    order = np.random.default_rng(phase_seed(run.config, "encoded")).permutation(len(texts))
+    work = layers * texts.corpus.lengths[order].astype(np.int64)
+    early = first[order] & (np.cumsum(work * first[order]) <= _MOST_WORK / 3)
+    order, work = (each[np.argsort(~early, kind="stable")] for each in (order, work))
+    read = np.zeros(len(texts), bool)
+    read[order[np.cumsum(work) <= (np.inf if run.config.sentence_encoders else _MOST_WORK)]] = True
+    return read
+
+
+def _encoder_features(run: Run, table: PhraseTexts, key: str, name: str, held: np.ndarray) -> Features:
+    pretrained = read_transformer(name, run.config.transformer_window)
+    arrays: Arrays = {f"transformer.{part}": values for part, values in pretrained.items()}
+    size = pretrained["word_embeddings"].shape[1]
+    prefix = (
+        "query:" if re.search(r"(?i)(^|[-_])e5([-_]|$)", PurePath(name).name) else ""
+    )  # as e5 was trained
+    layer = SentenceEncoder(arrays | {"centre": np.zeros(size, np.float32), "prefix": np.array(prefix)})
+    read = _affordable(run, table.texts, held, layer.backbone.shape["layers"])
+    phrases = table.of(read)
+    states = run.checkpoints.stage(
+        f"{key}-{run.config.phrase_length or 'phrases'}",
+        lambda: {"states": encode(run, name, layer, table.corpus.take(phrases))},
+    )["states"].astype(np.float32)
+    layer.centre.assign(centre := np.average(states, 0, table.sizes[phrases]).astype(np.float32))
+    matrix = np.zeros((len(table.owners), size), np.float16)
+    matrix[phrases] = (states - centre) / (np.linalg.norm(states - centre, axis=1, keepdims=True) + 1e-9)
+    return Features(layer, matrix, read, name, str(pretrained["revision"]))
+
+
+def encoder_features(run: Run, table: PhraseTexts, held: np.ndarray) -> dict[str, Features]:
+    """Return the sentence encoders to try. Each reads the `held [N]` texts before any others."""
+    found = {}
+    for number, name in enumerate(run.config.sentence_encoders or _usual_encoders(run, table.texts), 1):
+        try:
+            found[f"encoder-{number}"] = _encoder_features(run, table, f"encoder-{number}", name, held)
+        except hub.HubUnreachableError as error:
+            if run.config.sentence_encoders:
+                raise
+            run.listener.notice(
+                f"{error} Training without a sentence encoder, which can cost 10 points on a few hundred texts."
+            )
+            break
+    return found

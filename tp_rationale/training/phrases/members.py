@@ -1,0 +1,192 @@
+"""Fitting the members, and reading the held-out texts with fits that have not learnt from them."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from tp_rationale.arrays import Arrays, under
+from tp_rationale.errors import UsageError
+from tp_rationale.players.members.ensemble import NETWORK, NGRAMS, Ensemble, Member, mean_vector
+from tp_rationale.players.members.network import PhraseNetwork
+from tp_rationale.players.phrase_players import FOLDS
+from tp_rationale.training.cases import Texts
+from tp_rationale.training.checkpoints import pack_json, unpack_json
+from tp_rationale.training.classifier import train_network
+from tp_rationale.training.events import Row
+from tp_rationale.training.loop import Run
+from tp_rationale.training.material import phase_seed, sample_rows
+from tp_rationale.training.phrases.features import (
+    Features,
+    PhraseTexts,
+    each_phrase,
+    encoder_features,
+    ngram_features,
+)
+from tp_rationale.training.phrases.fitting import Bags, Fit, Setting, fit_member, pooled_losses, settings
+from tp_rationale.training.phrases.held_out import HeldOutPhrases
+from tp_rationale.training.phrases.stacking import Scores, Stack, select_members, stack
+from tp_rationale.training.replicas import HUB_DIFFERS
+
+_ENOUGH_DEV, _FOLDS = 300, 5
+"""With fewer dev rows, the linear members learn from those too, and are judged by cross-validation on all."""
+_MANY_ROWS = 2500
+_HELD_ROWS, _HELD_WORDS = 5000, 600_000
+_BARS = {"encoder": (0.02, 1.0), NGRAMS: (0.003, 0.0), NETWORK: (0.005, 0.0)}
+"""A member's least gain, as a share of the loss and in standard errors. The slower it is, the more it must add."""
+
+Key = tuple[str, Setting | None]
+
+
+class Members(NamedTuple):
+    """The ensemble as it is served, and what it makes of held-out texts."""
+
+    ensemble: Ensemble
+    held: HeldOutPhrases
+    cross_validated: bool
+    """Whether the held-out texts come from all the rows, and not from dev alone."""
+    linear: dict[str, Features]
+    history: list[Row]
+
+    def describe(self) -> str:
+        """Name the members."""
+        return ", ".join(
+            self.linear[name].title if name in self.linear else "a BiLSTM" for name in self.ensemble.members
+        )
+
+
+def has_network(run: Run, texts: Texts) -> bool:
+    """Tell whether a BiLSTM is tried. It has no folds, so it needs many rows and a dev split that can judge it."""
+    config = run.config
+    many = (~texts.in_dev).sum() >= _MANY_ROWS and texts.in_dev.sum() >= _ENOUGH_DEV
+    return NETWORK in config.members and bool(
+        many or config.members == (NETWORK,) or config.encoder == "transformer"
+    )
+
+
+def deal_folds(run: Run, texts: Texts, count: int) -> np.ndarray:
+    """Return each text's fold. The groups are dealt out class by class."""
+    _, first, group = np.unique(texts.groups, return_index=True, return_inverse=True)
+    noise = np.random.default_rng(phase_seed(run.config, "folds")).random(len(first))
+    classes = texts.truth[first].argmax(axis=2)[:, :8]
+    return (np.argsort(np.lexsort((noise, *classes.T))) % count)[group]
+
+
+def _weigh(
+    run: Run, table: PhraseTexts, linear: dict[str, Features], network: Scores | None, folds: np.ndarray
+) -> Arrays:
+    """Choose and weigh the members. Return their kernels, and the scores of the texts whose fold is not negative."""
+    targets, texts, held = run.targets, table.texts, folds >= 0
+    losses, weights = pooled_losses(targets), texts.weights(targets, run.config.class_weighting)
+    phrases, numbers = table.of(held), np.unique(folds[held])
+
+    @functools.cache
+    def fit(name: str, setting: Setting, fold: int | None) -> Fit:
+        rows = linear[name].read & (folds != fold)
+        rows = rows if rows.any() else linear[name].read
+        bags, own = Bags.of(table, rows, weights), table.of(rows)
+        bags = bags.with_marks(targets, table.marks[own]) if setting.by_marks else bags
+        return fit_member(targets, losses, linear[name].of(own), bags, setting)
+
+    def out_of_fold(name: str, setting: Setting) -> Scores:
+        found = Scores(
+            *(np.zeros((size, targets.outputs), np.float32) for size in (len(phrases), held.sum()))
+        )
+        for fold in numbers:
+            kernel, offset, bias = fit(name, setting, fold)
+            own = folds[table.owners[phrases]] == fold
+            found.phrases[own] = linear[name].of(phrases[own]) @ kernel + offset
+            found.bias[folds[held] == fold] = bias
+        return found
+
+    tried = [
+        (name, each) for name in linear for each in settings(targets, linear[name], bool(texts.marked.any()))
+    ]
+    scores: dict[Key, Scores] = {(NETWORK, None): network} if network else {}
+    for done, key in enumerate(tried, 1):
+        scores[key] = out_of_fold(*key)
+        run.listener.advanced("members", done, len(tried))
+    bags = Bags.of(table, held, weights)
+    marked = bags.with_marks(targets, table.marks[phrases])
+    # A bag of marks has its text's bias.
+    owners = bags.owners[marked.phrases[np.unique(marked.owners, return_index=True)[1]]]
+
+    @functools.cache
+    def stacked(*names: str) -> tuple[Stack[Key], np.ndarray]:
+        own = {
+            key: Scores(each.phrases, each.bias[owners]) for key, each in scores.items() if key[0] in names
+        }
+        return stack(targets, losses, marked, own)
+
+    names = [*linear, NETWORK] if network else list(linear)
+    names = select_members(lambda some: stacked(*some)[1], names, lambda name: _BARS[name.partition("-")[0]])
+    best = stacked(*names)[0]
+    if len(marked.truth) > len(bags.truth):  # marks choose the mixture, and texts alone its scale
+        mixture = best.combine(scores)
+        scale = stack(targets, losses, bags, {"": mixture})[0]
+        best = Stack(
+            {key: weight * scale.weights[""] for key, weight in best.weights.items()},
+            best.offset * scale.weights[""] + scale.offset,
+            best.bias * scale.weights[""] + scale.bias,
+        )
+    arrays: Arrays = {"offset": best.offset, "bias": best.bias}
+    for (name, setting), weight in best.weights.items():
+        if setting is None:
+            arrays[name] = weight
+            continue
+        served = fit(name, setting, None if len(numbers) > 1 else numbers[0])
+        for part, values in zip((name, "offset", "bias"), served, strict=True):
+            arrays[part] = arrays.get(part, 0) + weight * values
+    stored = {f"served.{name}": values for name, values in arrays.items()}
+    return stored | best.combine(scores)._asdict() | {"names": pack_json(names)}
+
+
+def fit_members(run: Run, texts: Texts) -> Members:
+    """Fit each member that the config allows, and keep those that add to the others on held-out texts."""
+    config, targets, table = run.config, run.targets, PhraseTexts(texts)
+    with_network, cut = has_network(run, texts), f"-{config.phrase_length}" if config.phrase_length else ""
+    cross_validated = not with_network and texts.in_dev.sum() < _ENOUGH_DEV
+    held = texts.in_dev | cross_validated
+    linear = encoder_features(run, table, held) if "encoder" in config.members else {}
+    linear |= {NGRAMS: ngram_features(run, table)} if NGRAMS in config.members else {}
+    run.replicas.agree(list(linear), HUB_DIFFERS)
+    if not linear and not with_network:
+        raise UsageError(
+            "No member is left to answer. Name an encoder in sentence_encoders, or add ngrams to members."
+        )
+    rows = np.flatnonzero(np.all([held, *(each.read for each in linear.values())], axis=0))
+    rows = rows[sample_rows(config, "held out", texts.corpus.lengths[rows], _HELD_ROWS, _HELD_WORDS)]
+    folds = np.full(len(texts), -1)
+    folds[rows] = deal_folds(run, texts, _FOLDS if cross_validated else 1)[rows]
+    phrases = table.of(folds >= 0)
+    corpus = table.corpus.take(phrases)
+
+    members: dict[str, Member] = {name: each.layer for name, each in linear.items()}
+    history: list[Row] = []
+    by_network, network_bias = None, np.zeros(targets.outputs, np.float32)
+    if with_network:
+        with run.replicas.strategy.scope():
+            members[NETWORK] = network = PhraseNetwork(run.feeder.team.new_predictor("classifier"), targets)
+        history, network_bias = (
+            train_network(run, texts, network, f"bilstm{cut}"),
+            network.bias.numpy().ravel(),
+        )
+        read = each_phrase(run, "members", network, lambda words: network.reader(words.compact()), corpus)
+        by_network = Scores(read, np.tile(network_bias, (len(rows), 1)))
+
+    stored = run.checkpoints.stage(f"stack{cut}", lambda: _weigh(run, table, linear, by_network, folds))
+    names, arrays = unpack_json(stored["names"]), under("served.", stored)
+    run.replicas.agree(
+        names, "The workers chose different members. Give all of them the same kind of processor."
+    )
+    arrays["bias"] = (arrays["bias"] + arrays.get(NETWORK, 0) * network_bias).reshape(targets.real.shape)
+    linear = {name: linear[name] for name in names if name in linear}
+    features = [each_phrase(run, "members", run.feeder.team.lexicon, mean_vector, corpus)]
+    features += [each.of(phrases) for name, each in linear.items() if name != NGRAMS]
+    scores, bias = (stored[name].reshape(-1, *targets.real.shape) for name in Scores._fields)
+    own = texts.take(rows)
+    held_out = HeldOutPhrases(
+        PhraseTexts(own), np.hstack(features), scores, bias, deal_folds(run, own, FOLDS)
+    )
+    ensemble = Ensemble({name: members[name] for name in names}, arrays)
+    return Members(ensemble, held_out, cross_validated, linear, history)
