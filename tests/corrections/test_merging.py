@@ -136,6 +136,49 @@ def test_files_that_disagree_are_reported_and_neither_wins(train, first):
         assert "'returns' in bo.jsonl, line 2" in new.said
 
 
+def test_a_persons_later_answer_stands_but_not_over_anothers(train, first):
+    def line(name, day, sitting, text, label):
+        return {
+            "text": text,
+            "label": label,
+            "saved_by": {"name": name, "time": f"2026-01-0{day}", "sitting": sitting},
+        }
+
+    lines = [
+        line("ann", 2, "phone", "One", "billing"),
+        line("Ann", 1, "desk", "One", "delivery"),
+        line("Ann", 1, "desk", "Two", "delivery"),
+        line("Ann", 1, "desk", "Three", "delivery"),
+        line("Bo", 3, "desk", "Three", "billing"),
+    ]
+    new = train(tickets(), corrections=lines)
+    assert {text: new.rows[text].label for text in new.rows.keys() - first.rows} == {
+        "One": "billing",
+        "Two": "delivery",
+    }
+    assert "disagree on 1 text" in new.said and "saved more than once: 'Ann'" in new.said
+
+
+def test_a_disputed_tag_is_settled_neither_way(train):
+    data = tickets().assign(label=[["parcel"], ["parcel", "money"], [], ["money"]] * 25)
+    known = next(row for row in train(data).data.train if row.given() == {"parcel": "yes"})
+    lines = [
+        {"text": text, "labels": tags}
+        for text in (known.text, "New")
+        for tags in (["parcel"], ["parcel", "money"])
+    ]
+    new = train(data, corrections=lines)
+    assert new.rows[known.text] == known
+    assert new.rows["New"].answers == {"parcel": "yes", "money": None}
+    assert "Corrections: 2 partly in dispute." in new.said
+
+
+def test_a_dash_is_no_word_to_ignore(train):
+    new = train(tickets(), corrections={"text": "New", "ignore": ["-", "e-mail", ":)"]})
+    assert new.config.ignore == (":)", "e-mail")
+    assert "left out punctuation" in new.said
+
+
 def test_a_folder_gives_all_its_files_but_no_clutter(train, first):
     Path("returned/bo").mkdir(parents=True)
     with pytest.raises(RationaleError, match="The folder returned is empty"):

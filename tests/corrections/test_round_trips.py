@@ -23,6 +23,7 @@ KINDS = {
     "classes": {"label": ["007", "bad"] * 30},
     "rating": {"label": [1, 2, 3, 4, 5] * 12},
     "tags": {"label": [["food"], ["food", "price, drinks"], []] * 20},
+    "odd tags": {"label": [["never use"], ["a|b", "c; d"], ["a", "re: b"], []] * 15},
     "several": {"mood": ["good", "bad"] * 30, "stars": [1, 2, 3, 4, 5] * 12},
 }
 SETTINGS = {"rating": {"task": "regression"}, "several": {"label_column": ["mood", "stars"]}}
@@ -81,6 +82,12 @@ def marked(row):
             {"your tags": "Price, drinks | food", "your evidence": "food: cold"},
             {"price, drinks": "yes", "food": "yes"},
             {"food": ["cold"]},
+        ),
+        (
+            "odd tags",
+            {"your tags": "A|b | never use; c; d|re: b", "your evidence": "never use: cold\nre: b: Ann"},
+            dict.fromkeys(["a|b", "never use", "c; d", "re: b"], "yes"),
+            {"never use": ["cold"], "re: b": ["Ann"]},
         ),
         (
             "several",

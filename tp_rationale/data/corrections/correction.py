@@ -4,10 +4,20 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from tp_rationale.data.corrections.typed import plain
 from tp_rationale.examples import NO, ONLY, Example, Offsets, Question
+
+
+class Saving(NamedTuple):
+    """Who saved a line from the page, and when."""
+
+    name: str
+    time: str
+    """In ISO 8601 and UTC, so that a later one sorts later."""
+    sitting: str
+    """The person's work on one page. Each file that they save holds all of it so far."""
 
 
 @dataclass
@@ -23,6 +33,9 @@ class Correction:
     marks: dict[str, Offsets] = field(default_factory=dict)
     """An empty one removes the row's marks."""
     ignore: list[str] = field(default_factory=list)
+    saving: Saving | None = None
+    disputed: bool = False
+    """Whether an answer was left out because people disagree on it."""
 
     def stated(self, questions: Sequence[Question]) -> dict[str, str | float]:
         """Return the answers, with the absent tags spelt out."""
@@ -74,7 +87,8 @@ def moved(spans: Offsets, text: str, copy: str) -> Offsets:
         first, last = (_letters(text[:offset]) for offset in (start, end))
         starts = bisect_right(range(len(copy) + 1), first, key=lambda offset: _letters(copy[:offset])) - 1
         ends = bisect_left(range(len(copy) + 1), last, key=lambda offset: _letters(copy[:offset]))
-        found += [(starts, ends)] * (starts < ends)
+        if starts < ends:
+            found.append((starts, ends))
     return tuple(found)
 
 

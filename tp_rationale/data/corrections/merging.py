@@ -12,6 +12,7 @@ import numpy as np
 from tp_rationale.data.corrections.correction import Correction, corrected, moved, unanswered
 from tp_rationale.data.corrections.finding import Finder
 from tp_rationale.data.corrections.reading import PLACES_SHOWN
+from tp_rationale.data.labels import label_key
 from tp_rationale.data.rationales import merged_spans
 from tp_rationale.data.splits import text_key
 from tp_rationale.errors import RationaleError
@@ -31,12 +32,37 @@ class Change(NamedTuple):
     correction: Correction
 
 
+def _latest(corrections: Sequence[Correction], notify: Notify) -> list[Correction]:
+    """Drop what a person has overruled: a sitting's earlier files, and their earlier answers in other sittings."""
+    found, names = [], set()
+    sittings: set[tuple[str, str]] = set()
+    answered: set[tuple[str, str]] = set()
+    savings = defaultdict(list)
+    for each in corrections:
+        savings[each.saving].append(each)
+    for saving in sorted(filter(None, savings), key=lambda saving: saving.time, reverse=True):
+        person, lines = label_key(saving.name), savings[saving]
+        if (person, saving.sitting) in sittings:
+            names.add(quoted(saving.name))
+            continue
+        sittings.add((person, saving.sitting))
+        for each in lines:
+            if (person, text_key(each.text)) in answered:
+                names.add(quoted(saving.name))
+                each = Correction(each.text, each.place, ignore=each.ignore)
+            found.append(each)
+        answered |= {(person, text_key(each.text)) for each in lines if each.answers or each.lists_tags}
+    if names:
+        notify(f"Took the later answers of those who saved more than once: {listed(sorted(names), 20)}.")
+    return savings[None] + found
+
+
 def agreed(
-    corrections: Iterable[Correction], questions: Sequence[Question], notify: Notify
+    corrections: Sequence[Correction], questions: Sequence[Question], notify: Notify
 ) -> list[Correction]:
     """Make one correction of all those about a text. Where their answers differ, none of them is taken."""
     groups = defaultdict(list)
-    for correction in corrections:
+    for correction in _latest(corrections, notify):
         groups[text_key(correction.text)].append(correction)
     found, disputes, marked_otherwise = [], [], []
     for group in groups.values():
@@ -48,10 +74,12 @@ def agreed(
             if len(answers) > 1:
                 disputed.append(name)
                 continue
-            whole.answers |= dict.fromkeys([name] * len(answers), next(iter(answers), ""))
+            if answers:
+                whole.answers[name] = answers.pop()
             if marks:
                 whole.marks[name] = merged_spans(chain(*marks)) or ()
         if disputed:
+            whole.disputed = True
             views = [
                 f"{', '.join(_named(name, own[name]) for name in disputed if name in own)} in {each.place}"
                 for each, own in zip(group, stated, strict=True)
@@ -62,7 +90,7 @@ def agreed(
             marked_otherwise.append(" and ".join(each.place for each in group if each.marks))
         found.append(whole)
     if disputes:
-        rest = [f"  and {len(disputes) - _DISPUTES_SHOWN:,} more"] * (len(disputes) > _DISPUTES_SHOWN)
+        rest = [f"  and {len(disputes) - _DISPUTES_SHOWN:,} more"] if disputes[_DISPUTES_SHOWN:] else []
         start = (
             f"Warning: the corrections disagree on {counted(len(disputes), 'text')}. None of these answers was "
             "taken. Delete or change the wrong ones, and train again:"
@@ -238,14 +266,23 @@ def describe(
 def _counts(changes: Sequence[Change], questions: Sequence[Question]) -> str:
     counts = Counter[str]()
     for _, old, new, correction in changes:
-        if old is None:
+        if correction.disputed:
+            counts["partly in dispute"] += 1
+        elif old is None:
             counts["added"] += 1
         elif correction.answers:
             counts["relabelled" if _differences(old, new, questions) else "confirmed"] += 1
         counts["with marks"] += any(correction.marks.values())
         lost = old and any(old.marked(q.name) and not new.marked(q.name) for q in questions)
         counts["with earlier marks removed"] += bool(lost)
-    order = ("relabelled", "confirmed", "added", "with marks", "with earlier marks removed")
+    order = (
+        "relabelled",
+        "confirmed",
+        "added",
+        "partly in dispute",
+        "with marks",
+        "with earlier marks removed",
+    )
     return (
         ", ".join(f"{counts[what]:,} {what}" for what in order if counts[what]) or "no training row changed"
     )

@@ -10,7 +10,7 @@ from typing import Any
 from tp_rationale.data import tags
 from tp_rationale.data.cells import as_number, as_text, is_compound
 from tp_rationale.data.corrections import fields, typed
-from tp_rationale.data.corrections.correction import Correction, moved
+from tp_rationale.data.corrections.correction import Correction, Saving, moved
 from tp_rationale.data.corrections.finding import Finder, is_lost, loose_key
 from tp_rationale.data.entities import lacks_entities
 from tp_rationale.data.exports.common import SPANS
@@ -27,8 +27,6 @@ from tp_rationale.settings.data import DataSettings, as_names
 
 PLACES_SHOWN = 20
 _HEADINGS = (fields.TEXT, fields.TEXT_ID, fields.YOUR_LABEL, fields.YOUR_TAGS, fields.NEVER_USE)
-_SHOWN = ("given label", "suggested label", "reason", "model's answer")
-"""The workbook's columns that are there to be read by the person."""
 _USUAL_SHEETS = "Read sheet 'Review' of 'Review', 'Labels', 'Help'."
 _REMEDIES = {
     "use --set sheet=NAME": "save it as a file of its own",
@@ -36,8 +34,6 @@ _REMEDIES = {
 }
 """Reading settings are about the data's file, and do not help here."""
 _ANSWERS = ("label", "labels", "targets")
-_REASON = "reason"
-"""Why `review` queued a text. In a flat export it looks like a choice."""
 _SPAN_LABELS = (fields.STUDIO_SPANS, fields.NEVER_USE)
 _NOT_TARGETS = (fields.TEXT, "id", "rationale", "ignore", SPANS, "labels", "targets")
 
@@ -117,10 +113,12 @@ class _File:
             self.place, before = table.place(row), sum(map(len, self.problems.values()))
             if correction := self._correction(row, texts):
                 found.append(correction)
-            elif any(map(typed.is_filled, row.cells.values())):
-                blank += [self.place] * (before == sum(map(len, self.problems.values())))
+            elif any(map(typed.is_filled, row.cells.values())) and before == sum(
+                map(len, self.problems.values())
+            ):
+                blank.append(self.place)
         empty = "nothing in the columns `your ...`" if self.is_workbook else "nothing filled in"
-        waiting = f", and {counted(len(blank), 'row')} with {empty} ({listed(blank, 3)})" * bool(blank)
+        waiting = f", and {counted(len(blank), 'row')} with {empty} ({listed(blank, 3)})" if blank else ""
         labels = "".join(f" by the column {quoted(c)}" for c in self._general_columns if c not in _ANSWERS)
         notify(f"{table.name}: {counted(len(found), 'correction')}{labels}{waiting}.")
         if unread := self._unread(texts):
@@ -160,7 +158,8 @@ class _File:
         known = self.reader.finder.find(written, identifier)
         correction = Correction(known or written, f"{self.table.name}, {self.place}")
         for name in ("ignore", fields.NEVER_USE):
-            correction.ignore += typed.listed_words(cells.get(name), correction.text)
+            if self.is_workbook or name not in self._own_columns:
+                correction.ignore += typed.listed_words(cells.get(name), correction.text)
         for target, cell in self._answer_cells(cells):
             self._answer(correction, target, typed.unfolded(cell))
         is_copy = known is None or loose_key(written) == loose_key(known)
@@ -175,6 +174,12 @@ class _File:
                 self._note(
                     "these texts were changed after `review` wrote them, and count as new ones", written
                 )
+        for mark in filter(typed.is_punctuation, correction.ignore):
+            self._note("left out punctuation as a word never to use (if you mean it, give --ignore)", mark)
+        correction.ignore = [word for word in correction.ignore if not typed.is_punctuation(word)]
+        if isinstance(saved := cells.get(fields.SAVED_BY), Mapping):
+            saving = Saving(*(as_text(saved.get(key)) for key in Saving._fields))
+            correction.saving = saving if all(saving) else None
         says = correction.answers or correction.lists_tags or correction.marks or correction.ignore
         return correction if says else None
 
@@ -193,7 +198,8 @@ class _File:
         if self.is_workbook or not self.columns.isdisjoint([*_ANSWERS, *self._own_columns]):
             return [column for column in _ANSWERS if column not in self._own_columns]
         others = map(label_key, (*as_names(self.reader.dataset.label_column), *self.table.labels))
-        return [column for column in others if column in self.columns and column != _REASON][:1]
+        # In a flat export, why `review` queued a text looks like a choice.
+        return [column for column in others if column in self.columns and column != fields.REASON][:1]
 
     @property
     def _mark_columns(self) -> list[str]:
@@ -209,9 +215,9 @@ class _File:
         """Return the columns that a person added, and that mean nothing here. Any may be a misspelt one."""
         if self.table.hidden:
             return []
-        read = {*_HEADINGS, "ignore"}
+        read = {*_HEADINGS, "ignore", fields.SAVED_BY}
         if self.is_workbook:
-            read |= {*_SHOWN, *(c for c in self.columns if c.startswith(("your ", fields.MORE_TEXT)))}
+            read |= {*fields.SHOWN, *(c for c in self.columns if c.startswith(("your ", fields.MORE_TEXT)))}
         else:
             read |= {*self._own_columns, *self._general_columns, *self._mark_columns}
         return sorted(self.columns - read - {label_key(name.partition(".")[0]) for name in texts})
@@ -327,7 +333,7 @@ class _File:
 
         by_target = defaultdict(list)
         for name, (start, end) in found:
-            if name == fields.NEVER_USE:
+            if name == fields.NEVER_USE and name not in self.reader.questions:
                 correction.ignore.append(tidy(text[start:end]))
             elif (target := self._owner(correction, name)) is None:
                 self._note("left out marks that do not name a target with an answer", text[start:end])
@@ -337,13 +343,12 @@ class _File:
 
     def _typed_marks(self, name: str, cell: str, text: str) -> Iterator[Mark]:
         for line in cell.splitlines():
-            start, colon, rest = line.partition(":")
-            is_named = colon and label_key(start) in self.reader.questions.keys() - {ONLY}
-            for phrase, span in typed.phrases(rest if is_named else line, text):
+            named, rest = typed.named_line(line, self.reader.questions)
+            for phrase, span in typed.phrases(rest, text):
                 if span is None:
                     self._note("left out evidence that is not in the text", phrase)
                 else:
-                    yield label_key(start) if is_named else name, span
+                    yield named or name, span
 
     def _cleared(self, cell: Any) -> list[str]:
         """Return the targets whose marks an empty list removes."""

@@ -45,15 +45,35 @@ def listed_tags(cell: Any, known: Collection[str]) -> list[str]:
     """Return the tags in a cell. `known` are the keys of those whose names must not be split."""
     if is_compound(cell):
         return [tag for item in cell if (tag := tidy(as_text(item)))]
-    if label_key(written := as_text(cell)) in known:
-        return [written]
-    if label_key(written) in (NO_TAGS, NO_TAGS.strip("()"), "-"):
+    if label_key(written := as_text(cell)) in {NO_TAGS, NO_TAGS.strip("()"), "-"} - set(known):
         return []
     found: list[str] = []
-    for part in re.split(r"[|;\r\n]", written):
+    for part in (part for line in written.splitlines() for part in _between_names(line, known)):
         pieces = tags.known_parts(part, known)
         found += pieces if all(label_key(piece) in known for piece in pieces) else tags.parts(part, ",")
     return found
+
+
+def _between_names(line: str, known: Collection[str]) -> Iterator[str]:
+    """Split a line at each `|` and `;` that is not inside a known name. The longest name wins."""
+    start, ends = 0, [found.start() for found in re.finditer(r"[|;]|$", line)]
+    while ends := [end for end in ends if end >= start]:
+        end = max((end for end in ends if label_key(line[start:end]) in known), default=ends[0])
+        yield line[start:end].strip()
+        start = end + 1
+
+
+def named_line(line: str, known: Collection[str]) -> tuple[str | None, str]:
+    """Return the key of the `known` name that stands before a colon, if any does, and the rest of the line."""
+    for colon in reversed(list(re.finditer(":", line))):
+        if (key := label_key(line[: colon.start()])) and key in known:
+            return key, line[colon.end() :]
+    return None, line
+
+
+def is_punctuation(word: str) -> bool:
+    """Tell whether this is one mark of punctuation. To ignore a dash is to ignore every hyphen."""
+    return len(word) == 1 and unicodedata.category(word).startswith("P")
 
 
 def phrases(cell: str, text: str, level: int = 0) -> Iterator[tuple[str, tuple[int, int] | None]]:
