@@ -36,6 +36,18 @@ def open_page(browser, tmp_path):
     assert not faults
 
 
+@pytest.fixture
+def tabs(browser):
+    """Return what opens an address in a new tab. The tabs share what the browser keeps."""
+
+    def tab(address):
+        (page := context.new_page()).goto(address)
+        return page
+
+    with browser.new_context(offline=True) as context:
+        yield tab
+
+
 def clipped(page):
     """Return the start of each visible thing that sticks out of the window, or that hides a part of itself."""
     return page.evaluate(

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import shutil
 import tarfile
@@ -81,6 +82,21 @@ def test_refusals_leave_no_file(review, tiny_model):
         with pytest.raises(UsageError):
             tiny_model.review(**wrong)
     assert not list(Path().iterdir())
+
+
+def test_a_file_of_answers_is_not_replaced(review):
+    for _ in range(2):
+        assert review("--output", "q.jsonl", "--limit", 3).exit_code == 0
+    Path("q.jsonl").write_text(answers := '{"text": "Thin head", "label": "negative"}')
+    assert "q.jsonl may hold someone's answers" in refusal(review("--output", "q.jsonl"), 2)
+    assert Path("q.jsonl").read_text() == answers
+
+
+def test_a_training_row_comes_with_its_own_marks(tiny_model, monkeypatch):
+    rows = {name: tiny_model.split(name) for name in ("train", "dev", "test")}
+    marked = {name: [dataclasses.replace(row, rationale=((0, 2),)) for row in rows[name]] for name in rows}
+    monkeypatch.setattr(tiny_model, "split", marked.get)
+    assert [item.given_marks for item in tiny_model.review(limit=2)] == [{"": ((0, 2),)}] * 2
 
 
 def test_a_copy_without_its_rows_ranks_only_new_texts(tiny_model):

@@ -1,11 +1,17 @@
 """The workbook and Label Studio's files. tests/corrections reads them back."""
 
 import json
+from datetime import datetime
 from xml.etree import ElementTree
 
 import openpyxl
 import pytest
+from reports.samples import weighed
 from review.queues import CLASSES, MANY, RATING, SEVERAL, TAGS, TEXT, queue_of
+
+from tp_rationale.errors import UsageError
+from tp_rationale.review.items import Item
+from tp_rationale.review.queue import Queue
 
 
 def test_the_workbook_lists_every_label_and_runs_no_formula(tmp_path):
@@ -35,3 +41,52 @@ def test_predictions_fit_the_labelling_config(tmp_path, targets, results):
         assert (control.tag.lower(), controls[result["to_name"]].get("value")) == (result["type"], "$text")
         assert result["type"] == "number" or {*value[result["type"]]} <= {c.get("value") for c in control}
         assert "start" not in value or TEXT[value["start"] : value["end"]] == value["text"]
+
+
+def test_evidence_against_the_suggestion_is_neither_underlined_nor_predicted(tmp_path):
+    queue = Queue([Item(weighed(), weighed(), "")], CLASSES, [CLASSES[0].labels])
+    queue.save(tmp_path / "queue.xlsx")
+    runs = openpyxl.load_workbook(tmp_path / "queue.xlsx", rich_text=True)["Review"]["A2"].value
+    assert [run.text for run in runs if getattr(run, "font", None) and run.font.b] == ["soup was cold"]
+    queue.save(tmp_path / "tasks.json")
+    results = json.loads((tmp_path / "tasks.json").read_text())[0]["predictions"][0]["result"]
+    assert [each["value"]["text"] for each in results[1:]] == ["soup was cold"]
+
+
+def in_workbook(sheet, cell, made=None):
+    def fill(path):
+        book = openpyxl.load_workbook(path)
+        (book[sheet] if sheet in book else book.create_sheet(sheet))[cell] = "good"
+        book.properties.created = made or book.properties.created
+        book.save(path)
+
+    return fill
+
+
+def in_text(old, new):
+    return lambda path: path.write_text(path.read_text("utf-8").replace(old, new, 1), "utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "fill"),
+    [
+        ("q.xlsx", in_workbook("Review", "C3")),
+        ("q.xlsx", in_workbook("Review", "Z3")),
+        ("q.xlsx", in_workbook("Review", "B3", made=datetime(2026, 1, 1))),
+        ("q.xlsx", in_workbook("Mine", "A1")),
+        ("q.xlsx", lambda path: path.write_bytes(path.read_bytes()[:-30])),
+        ("q.json", in_text('"predictions"', '"annotations": [], "predictions"')),
+        ("q.jsonl", in_text('"bad"', '"rest"')),
+        ("q.jsonl", lambda path: path.write_text('{"text": "Cold", "label": "bad"}')),
+        ("q.html", lambda path: path.write_text("text,your label\nCold,bad\n")),
+    ],
+)
+def test_a_queue_is_replaced_only_until_it_holds_answers(tmp_path, name, fill):
+    (path := tmp_path / name).touch()
+    for _ in range(2):
+        queue_of(CLASSES).save(path)
+    fill(path)
+    before = path.read_bytes()
+    with pytest.raises(UsageError, match="may hold someone's answers"):
+        queue_of(CLASSES).save(path)
+    assert path.read_bytes() == before

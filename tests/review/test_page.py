@@ -2,12 +2,13 @@
 
 import dataclasses
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from reports.browser import PHONES, clipped
-from reports.samples import HOSTILE, explained
+from reports.samples import HOSTILE, explained, weighed
 from review.queues import CLASSES, MANY, RATING, SEVERAL, TAGS, TEXT, TEXTS, queue_of
 
 from tp_rationale.review.items import Item
@@ -41,14 +42,21 @@ def retrain(train):
     return retrain
 
 
-def saved(page):
+def saved(page, name="Ann"):
+    page.keyboard.press("Control+s")
+    page.fill("#person", name)
     with page.expect_download() as download:
-        page.keyboard.press("Control+s")
+        page.keyboard.press("Enter")
     return download.value
 
 
 def lines(page):
-    return [json.loads(line) for line in Path(saved(page).path()).read_text("utf-8").splitlines()]
+    found = [json.loads(line) for line in Path(saved(page).path()).read_text("utf-8").splitlines()]
+    return [{key: line[key] for key in line if key != "saved_by"} for line in found]
+
+
+def marked(page):
+    return page.locator("#text .word.marked").all_text_contents()
 
 
 def word(page, text):
@@ -143,20 +151,121 @@ def test_a_click_in_the_next_text_bans_no_word(review):
     assert [line.get("ignore") for line in lines(page)] == [["@ann_b"], None]
 
 
-def test_work_and_its_undoing_outlast_the_tab(review, browser):
+def test_work_and_its_undoing_outlast_the_tab(review, tabs):
     address = review(CLASSES).url
-    with browser.new_context(offline=True) as context:
-        (page := context.new_page()).goto(address)
-        press(page, "3 Enter ArrowRight x Space Enter")
-        before = lines(page)
-        page.close()
-        (page := context.new_page()).goto(address)
-        assert (page.input_value("#place"), lines(page)) == ("3", before)
-        assert (before[1]["rationale"], before[1]["ignore"]) == ([[0, 3], [9, 17]], ["The"])
-        press(page, "u u Control+z")
-        assert (page.input_value("#place"), lines(page)) == ("2", [{"text": TEXT, "label": "good"}])
-        press(page, "u u Control+s")
-        assert "nothing to save" in page.inner_text("#said")
+    press(page := tabs(address), "3 Enter ArrowRight x Space Enter")
+    before = lines(page)
+    page.close()
+    page = tabs(address)
+    assert (page.input_value("#place"), lines(page)) == ("3", before)
+    assert (before[1]["rationale"], before[1]["ignore"]) == ([[0, 3], [9, 17]], ["The"])
+    press(page, "u u Control+z")
+    assert (page.input_value("#place"), lines(page)) == ("2", [{"text": TEXT, "label": "good"}])
+    press(page, "u u Control+s")
+    assert "nothing to save" in page.inner_text("#said")
+
+
+def test_starting_again_asks_first_and_clears_every_tab(review, tabs):
+    address = review(CLASSES).url
+    page, other = tabs(address), tabs(address)
+    press(page, "Enter")
+    other.wait_for_selector("text=1 decided")
+    page.click("#again")
+    assert "1 decided" in page.inner_text("#count")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.click("#again")
+    assert (page.input_value("#place"), page.inner_text("#count")) == ("1", "0 decided")
+    other.wait_for_selector("text=0 decided")
+
+
+def test_the_models_marks_lapse_with_its_label_and_the_persons_stay(review):
+    page = review(CLASSES, ["good"])
+    word(page, "soup").click()
+    option(page, "fair").click()
+    assert marked(page) == ["soup"]
+    option(page, "bad").click()
+    assert marked(page) == ["soup", "was", "cold"]
+    page.click("#keep")
+    assert lines(page) == [{"text": TEXT, "label": "good", "rationale": [[9, 13]]}]
+
+
+def test_keep_leaves_a_row_its_own_marks(open_page, retrain):
+    item = dataclasses.replace(queue_of(CLASSES, ["good"])[0], given_marks={"": ((9, 13),)})
+    page = open_page(render_page([item], CLASSES, [CLASSES[0].labels]))
+    for each in (word(page, "was"), word(page, "cold"), option(page, "good")):
+        each.click()
+    assert marked(page) == ["soup"]
+    press(page, "k")
+    columns = {"label": ["good", "bad"] * 30, "why": "soup"}
+    assert retrain(page, columns, rationale_column="why")[:2] == ({"": "good"}, {"": ["soup"]})
+
+
+@pytest.mark.parametrize("button", ["#accept", "#keep"])
+def test_a_double_click_decides_one_text(review, button):
+    (page := review(CLASSES, ["good"])).dblclick(button)
+    assert (page.input_value("#place"), len(lines(page))) == ("2", 1)
+
+
+def test_what_is_switched_twice_decides_nothing(review):
+    page = review(TAGS)
+    for each in (word(page, "soup"), word(page, "cold"), option(page, "price"), option(page, "food")):
+        each.click()
+        assert "1 decided" in page.inner_text("#count")
+        each.click()
+        assert "0 decided" in page.inner_text("#count")
+
+
+def test_files_are_named_by_person_and_time_and_a_later_one_stands(review, train):
+    press(page := review(CLASSES), "Enter Enter Control+s Enter")
+    assert page.is_visible("#saving")
+    press(page, "Escape")
+    (first := saved(page, "Ann Ørsted/2")).save_as("back/z.jsonl")
+    name = r"corrections-Ann-Ørsted-2-\d{4}-\d\d-\d\d-\d{6}-\w{6}\.jsonl"
+    assert re.fullmatch(name, first.suggested_filename)
+    press(page, "u p 2")
+    saved(page, "Ann Ørsted/2").save_as("back/a.jsonl")
+    frame = pd.DataFrame({"text": ROWS, "label": ["good"] * 3 + ["bad", "fair", "good"] * 19})
+    new = train(frame[:50], dev=frame[50:55], test=frame[55:], corrections="back")
+    assert [row.label for row in new.data.train[:2]] == ["fair", "good"]
+    assert "disagree" not in new.said and "not read" not in new.said
+
+
+def test_a_dash_cannot_be_banned(review):
+    page = review(CLASSES, texts=["Soup - was cold"])
+    page.click("#tool-never")
+    word(page, "-").click()
+    assert "is no word" in page.inner_text("#said")
+    assert not page.inner_text("#never")
+
+
+def test_a_rating_stays_within_the_datas_range(open_page):
+    page = open_page(render_page(queue_of(RATING), RATING, [[]], {"": (2.5, 5.0)}))
+    press(page, "/ 4 5 Enter Enter")
+    page.click("#accept")
+    assert page.inner_text("#count") == "0 decided"
+    page.fill("fieldset input", "4.5")
+    press(page, "Enter Enter Enter")
+    assert [line["label"] for line in lines(page)] == [4.5, 2.5]
+
+
+def test_evidence_against_a_class_is_not_offered_but_a_rating_has_no_side(open_page):
+    rated = dataclasses.replace(weighed(), label=None, regression=True, value=2.0)
+    for answer, targets, spans in ((weighed(), CLASSES, 1), (rated, RATING, 2)):
+        press(page := open_page(render_page([Item(answer, answer, "")], targets, [[]])), "Enter")
+        assert lines(page)[0]["rationale"] == [[span.start, span.end] for span in answer.spans[:spans]]
+
+
+def test_a_phone_shows_the_tags_beside_a_long_text_and_a_flag_as_a_flag(review):
+    flag, hidden = (
+        "🏴" + "".join(chr(0xE0000 + ord(c)) for c in f"{tags}\x7f") for tags in ("gbsct", "psst")
+    )
+    page = review(TAGS, ["no", "yes", "no"], [f"{flag} {hidden}" + " was cold" * 200], is_mobile=True)
+    assert page.inner_text("#text").startswith(f"{flag} 🏴\\U000e0070")
+    for size in PHONES:
+        page.set_viewport_size(size)
+        for each in (option(page, "service"), page.locator("#text .word").first):
+            box = each.bounding_box()
+            assert box["y"] + box["height"] < page.locator(".bar").bounding_box()["y"]
 
 
 def test_the_models_evidence_for_another_label_is_shown_but_not_saved(open_page):

@@ -1,1 +1,1 @@
-from reports.browser import browser, open_page  # noqa: F401
+from reports.browser import browser, open_page, tabs  # noqa: F401

@@ -56,9 +56,16 @@ def test_only_texts_with_one_label_from_both_models_are_judged():
     first, second = explain(TEXTS[:4], "apt"), explain(TEXTS[:4], "dull")
     second[:3] = replace(second[0], label="negative"), replace(second[1], status="empty"), first[2]
     key = make_study(first, second).key
-    assert (len(key.first_sides), key.comparable_fraction, key.identical) == (2, 0.5, 1)
+    assert (len(key.first_sides), key.comparable_fraction, key.identical) == (1, 0.5, 1)
     with pytest.raises(RationaleError, match="two models of one task"):
         make_study(first[:2], second[:2])
+
+
+def test_marks_that_look_the_same_are_not_judged():
+    whole, apart = explained(TEXTS[0], "apt dull"), explained(TEXTS[0], "apt", "dull")
+    weighed = replace(whole, spans=(replace(whole.spans[0], weight=1.0),))
+    with pytest.raises(RationaleError, match="mark the same words"):
+        make_study([whole, whole], [apart, weighed])
 
 
 def test_a_sample_reaches_the_end_of_a_stream_and_has_no_repeats():
@@ -132,6 +139,20 @@ def test_a_scripted_judge_answers_by_keyboard_reloads_and_saves(open_page, tmp_p
     page.on("dialog", lambda dialog: dialog.accept())
     page.click("text=Start again")
     page.wait_for_selector("text=0 of 4 answered")
+
+
+def test_two_tabs_hold_the_same_answers(open_page, tabs):
+    address = open_page(made(2).page).url
+    one, other = tabs(address), tabs(address)
+    one.fill("#person", "Ann")
+    one.check("[name='1'][value=left]")
+    other.wait_for_selector("text=1 of 2 answered")
+    other.check("[name='2'][value=right]")
+    one.wait_for_selector("text=2 of 2 answered")
+    with other.expect_download() as download:
+        other.click("text=Save answers")
+    found = read_sheet(Path(download.value.path()))
+    assert (found.judge, found.answers) == ("Ann", {"1": "left", "2": "right"})
 
 
 @pytest.fixture

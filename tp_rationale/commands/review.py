@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from tp_rationale.commands import shared
-from tp_rationale.commands.output import choose_format, open_output
+from tp_rationale.commands.output import choose_format, open_output, spare_inputs
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.messages import counted
 
@@ -60,14 +60,16 @@ def review(
         output = _free_name(_ENDINGS[output_format or "html"])
     is_json = Path(output or "").suffix.lower() == ".json"
     chosen = choose_format(output_format or ("label-studio" if is_json else None), output, tuple(_ENDINGS))
+
+    from tp_rationale.reports.label_studio import write_config
+    from tp_rationale.review.queue import make_queue, read_inputs, spare_answers
+    from tp_rationale.settings.presets import parse_assignments
+
+    spare_inputs(output, input_file)
+    spare_answers(output)
     loaded = load(model)
     if loaded.synthetic:
         shared.notify(SYNTHETIC_NOTICE)
-
-    from tp_rationale.reports.label_studio import write_config
-    from tp_rationale.review.queue import make_queue, read_inputs
-    from tp_rationale.settings.presets import parse_assignments
-
     settings = parse_assignments(assignments) | shared.given(text_column=text_column)
     inputs = read_inputs(loaded, input_file, settings, shared.notify) if input_file else None
     with open_output(output, input_file) as stream:
@@ -76,6 +78,7 @@ def review(
                 "No text is left to review. Give --input a file of texts that are new to the model."
             )
         queue.write(stream, chosen)
+        spare_answers(output)  # someone may have saved it while the texts were ranked
     if output not in (None, "-"):
         shared.notify(f"Wrote {counted(len(queue), 'text')} to {output}.{_NEXT_STEPS.get(chosen, '')}")
     if chosen == "label-studio":
@@ -84,5 +87,5 @@ def review(
 
 def _free_name(ending: str) -> str:
     """A terminal cannot show a page, so it goes to a file. An earlier one may hold someone's work."""
-    names = (f"review{f'-{number}' * (number > 1)}{ending}" for number in itertools.count(1))
+    names = (f"review-{number}{ending}" if number > 1 else f"review{ending}" for number in itertools.count(1))
     return next(name for name in names if not Path(name).exists())

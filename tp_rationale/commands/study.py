@@ -69,7 +69,8 @@ def make(
     key_path = made.save(output)
     shared.notify(
         f"The models give one label, with spans, to {made.key.comparable_fraction:.0%} of {len(sample)} texts. "
-        f"The page shows {len(made.key.first_sides)} of those, {made.key.identical} with equal spans."
+        f"They mark the same words in {made.key.identical} of those. "
+        f"The page shows {len(made.key.first_sides)} of the others."
     )
     click.echo(f"Send the judges {output}\nKeep to yourself {key_path}")
 

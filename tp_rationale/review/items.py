@@ -1,16 +1,17 @@
 """One text of a queue, and the answers that a person may give."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from tp_rationale.examples import NO, ONLY, YES, Example
+from tp_rationale.examples import NO, ONLY, YES, Example, Offsets
 from tp_rationale.inference.results import Explanation
 from tp_rationale.targets import Target
 
 Answer = str | float | None
+Range = tuple[float, float]
 _MOST_LEVELS = 11
 
 
@@ -27,6 +28,8 @@ class Item:
     """A training row's answers, by target."""
     columns: Mapping[str, Any] = field(default_factory=dict)
     """The other columns of its row in the input."""
+    given_marks: Mapping[str, Offsets] = field(default_factory=dict)
+    """A training row's own marks, by target."""
 
     @property
     def text(self) -> str:
@@ -68,6 +71,14 @@ def parts(explanation: Explanation) -> dict[str, Explanation]:
     return explanation.targets or {ONLY: explanation}
 
 
+def supporting(explanation: Explanation) -> Explanation:
+    """Return an explanation without the spans that speak against their class. A rating has no side."""
+    if explanation.targets:
+        return replace(explanation, targets={k: supporting(each) for k, each in explanation.targets.items()})
+    spans = tuple(span for span in explanation.spans if explanation.regression or (span.weight or 0) >= 0)
+    return replace(explanation, spans=spans)
+
+
 def answer_of(part: Explanation) -> Answer:
     """Return one target's label or rating."""
     return part.value if part.regression else part.label
@@ -81,7 +92,9 @@ def said(answer: Answer) -> str:
 def summary(answers: Mapping[str, Answer], targets: Sequence[Target], between: str = ", ") -> str:
     """Write a text's answers. A tag is named if it is present."""
     lines = [
-        each.name if each.kind == "tag" else f"{each.name}: " * bool(each.name) + said(answers[each.name])
+        each.name
+        if each.kind == "tag"
+        else (f"{each.name}: " if each.name else "") + said(answers[each.name])
         for each in targets
         if each.kind != "tag" or answers[each.name] not in (NO, None)
     ]
@@ -94,6 +107,13 @@ def choices_of(target: Target, examples: Sequence[Example]) -> list[Any]:
         return list(target.labels)
     levels = {each.answer(target.question) for each in examples} - {None}
     return sorted(levels, key=float) if len(levels) <= _MOST_LEVELS else []
+
+
+def range_of(target: Target, examples: Sequence[Example]) -> Range | None:
+    """Return the lowest and the highest rating that the rows have. Classes have none."""
+    ratings = [] if target.labels else [each.answer(target.question) for each in examples]
+    known = [float(each) for each in ratings if each is not None]
+    return (min(known), max(known)) if known else None
 
 
 def on_scale(value: float, target: Target, levels: Sequence[float]) -> float:

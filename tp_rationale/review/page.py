@@ -2,35 +2,41 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tp_rationale.examples import YES
 from tp_rationale.inference import wording
 from tp_rationale.reports.pages import template
-from tp_rationale.review.items import Item, parts
+from tp_rationale.review.items import Answer, Item, Range, parts, supporting
 from tp_rationale.targets import Targets
 
 _LIKELIEST = 5
 
 
-def render_page(items: Sequence[Item], targets: Targets, choices: Sequence[list[Any]]) -> str:
-    """Return the page. Its script finds each target by its number."""
+def render_page(
+    items: Sequence[Item],
+    targets: Targets,
+    choices: Sequence[list[Any]],
+    ranges: Mapping[str, Range | None] | None = None,
+) -> str:
+    """Return the page. Its script finds each target by its number, and takes a rating only within its range."""
+    ranges = ranges or {}
     queue = {
         "shape": "labels" if targets.are_tags else "targets" if targets.several else "label",
         "targets": [
-            {"name": target.name, "kind": target.kind, "choices": own}
+            {"name": target.name, "kind": target.kind, "choices": own, "range": ranges.get(target.name)}
             for target, own in zip(targets, choices, strict=True)
         ],
-        "items": list(map(_shown, items)),
+        "items": [_shown(item, ranges) for item in items],
     }
     key = hashlib.sha256(json.dumps(queue).encode()).hexdigest()[:12]
     checking = any(item.given is not None for item in items)
     return template("review.html").render(queue=queue | {"key": key}, checking=checking)
 
 
-def _shown(item: Item) -> dict[str, Any]:
-    own, suggested = parts(item.explanation).values(), parts(item.suggestion).values()
+def _shown(item: Item, ranges: Mapping[str, Range | None]) -> dict[str, Any]:
+    own, suggested = (parts(supporting(each)).values() for each in (item.explanation, item.suggestion))
     opposed = [each for each, other in zip(own, suggested, strict=True) if each.label != other.label]
     return {
         "text": item.text,
@@ -40,12 +46,17 @@ def _shown(item: Item) -> dict[str, Any]:
         "notes": wording.notes(item.explanation),
         "whyUnmarked": wording.why_unmarked(item.explanation),
         "given": item.given and list(item.given.values()),
-        "suggested": list(item.suggested.values()),
+        "givenMarks": [item.given_marks.get(name, ()) for name in item.suggested],
+        "suggested": [_within(answer, ranges.get(name)) for name, answer in item.suggested.items()],
         "evidence": [[[s.start, s.end] for s in each.evidence] for each in suggested],
         "opposed": [[s.start, s.end] for each in opposed for s in each.evidence],
         "likeliest": [_likeliest(each.probabilities) if len(each.probabilities) > 2 else [] for each in own],
         "likeliestTags": _likeliest({n: each.probabilities.get(YES, 0) for n, each in enumerate(own)}),
     }
+
+
+def _within(answer: Answer, ends: Range | None) -> Answer:
+    return answer if ends is None or answer is None else min(max(float(answer), ends[0]), ends[1])
 
 
 def _likeliest(chances: dict[Any, float]) -> list[Any]:

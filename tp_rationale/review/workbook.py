@@ -2,7 +2,9 @@
 
 import itertools
 import math
+import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from xlsxwriter import Workbook
@@ -12,7 +14,7 @@ from tp_rationale.data.corrections import fields
 from tp_rationale.inference import wording
 from tp_rationale.reports.columns import as_cell
 from tp_rationale.reports.workbook import LONGEST_CELL, Runs, Sheet, new_workbook
-from tp_rationale.review.items import Item, said, summary
+from tp_rationale.review.items import Item, parts, said, summary, supporting
 from tp_rationale.targets import Targets
 from tp_rationale.text.encoding import utf8
 
@@ -53,11 +55,12 @@ def _to_fill(targets: Targets, choices: Sequence[list[Any]]) -> list[_Column]:
 def _text_cells(item: Item) -> dict[str, Runs]:
     """Return the exact text, since a correction is matched by it. What one cell cannot hold goes on in others."""
     text = utf8(item.text).decode()
-    edges = [edge for span in item.suggestion.evidence for edge in (span.start, span.end)]
+    spans = [span for each in parts(supporting(item.suggestion)).values() for span in each.evidence]
+    edges = [edge for span in spans for edge in (span.start, span.end)]
     cells: dict[str, Runs] = {}
     for start, end in itertools.pairwise(sorted({*range(0, len(text), _PIECE), *edges, len(text)})):
         name = f"{fields.MORE_TEXT} {start // _PIECE}" if start >= _PIECE else fields.TEXT
-        marked = any(span.start <= start < span.end for span in item.suggestion.evidence)
+        marked = any(span.start <= start < span.end for span in spans)
         cells.setdefault(name, []).append(("evidence" if marked else "plain", text[start:end]))
     return cells
 
@@ -67,10 +70,10 @@ def _cells(item: Item, targets: Targets) -> dict[str, Runs]:
         return summary(answers, targets, " | " if targets.are_tags else "\n") or fields.NO_TAGS
 
     plain = {
-        "given label": item.given and written(item.given),
-        "suggested label": written(item.suggested),
-        "reason": item.reason,
-        "model's answer": wording.answer(item.explanation),
+        fields.GIVEN: item.given and written(item.given),
+        fields.SUGGESTED: written(item.suggested),
+        fields.REASON: item.reason,
+        fields.MODELS: wording.answer(item.explanation),
         fields.TEXT_ID: fields.text_id(item.text),
     }
     return {name: [("plain", as_cell(cell))] for name, cell in plain.items()} | _text_cells(item)
@@ -90,16 +93,16 @@ def write_workbook(
 ) -> None:
     """Write the sheets Review, Labels and Help."""
     yours, rows = _to_fill(targets, choices), [_cells(item, targets) for item in items]
-    given = [_Column("given label", 20)] * any(item.given for item in items)
-    about = [_Column("reason", _REASON_WIDTH), _Column("model's answer", 24)]
+    given = [_Column(fields.GIVEN, 20)] if any(item.given for item in items) else []
+    about = [_Column(fields.REASON, _REASON_WIDTH), _Column(fields.MODELS, 24)]
     answers = 1 if targets.are_tags else len(targets)
-    columns = [_Column(fields.TEXT, _TEXT_WIDTH), *given, _Column("suggested label", 20), *yours[:answers]]
+    columns = [_Column(fields.TEXT, _TEXT_WIDTH), *given, _Column(fields.SUGGESTED, 20), *yours[:answers]]
     columns += [about[0], *yours[answers:], about[1], _Column(fields.TEXT_ID, 0)]
     columns += [
         _Column(name, 0) for name in max(rows, key=len, default={}) if name.startswith(fields.MORE_TEXT)
     ]
     with new_workbook(stream) as book:
-        page = Sheet(book, "Review")
+        page = Sheet(book, fields.REVIEW_SHEET)
         blank = book.add_format(
             {"num_format": "@", "valign": "top", "text_wrap": True, "bg_color": "#FFF6CC"}
         )
@@ -118,15 +121,33 @@ def write_workbook(
                 else:
                     page.put(row, number, cells.get(column.name, []), page.wrapped)
         _add_lists(book, page, {n: column for n, column in enumerate(columns) if column.choices}, len(rows))
-        helping = Sheet(book, "Help")
+        helping = Sheet(book, fields.HELP_SHEET)
         helping.sheet.set_column(0, 0, 110)
         for row, line in enumerate(_HELP):
             helping.put(row, 0, [("plain", line)], helping.wrapped)
 
 
+def is_blank_workbook(path: Path) -> bool:
+    """Tell whether a workbook is as `write_workbook` left it. Some programs edit one and keep its date."""
+    import openpyxl
+
+    with (
+        path.open("rb") as file,
+        warnings.catch_warnings(action="ignore"),
+    ):  # about styles, which are not read
+        book = openpyxl.load_workbook(file, read_only=True)
+        if book.properties.modified != book.properties.created or tuple(book.sheetnames) != fields.SHEETS:
+            return False
+        ours = (fields.TEXT, fields.TEXT_ID, *fields.SHOWN)
+        return all(
+            heading in ours or str(heading).startswith(fields.MORE_TEXT) or set(cells) <= {None}
+            for heading, *cells in zip(*book[fields.REVIEW_SHEET].values, strict=True)
+        )
+
+
 def _add_lists(book: Workbook, page: Sheet, columns: dict[int, _Column], rows: int) -> None:
     """The lists lie on a sheet of their own, since one written into its rule may have only 255 characters."""
-    lists = Sheet(book, "Labels")
+    lists = Sheet(book, fields.LABELS_SHEET)
     lists.sheet.set_column(0, len(columns), 40)
     for row, labels in enumerate(itertools.zip_longest(*(each.choices for each in columns.values()))):
         for place, label in enumerate(labels):
@@ -135,7 +156,7 @@ def _add_lists(book: Workbook, page: Sheet, columns: dict[int, _Column], rows: i
     for place, (number, column) in enumerate(columns.items()):
         rule = {
             "validate": "list",
-            "source": f"=Labels!{xl_range_abs(0, place, len(column.choices) - 1, place)}",
+            "source": f"={fields.LABELS_SHEET}!{xl_range_abs(0, place, len(column.choices) - 1, place)}",
             "show_error": column.strict,
             "error_type": "warning",
             "error_message": "The model does not have this answer yet. Keep it as a new one?",

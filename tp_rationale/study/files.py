@@ -21,7 +21,7 @@ class Key(BaseModel):
     first_sides: dict[str, Side]
     """For each text's number on the page, the side of the first model."""
     identical: int
-    """Texts on the page for which both models selected the same words."""
+    """Texts that were left out because both models marked the same words."""
     comparable_fraction: float
     """The share of the candidate texts to which both models gave the same label."""
 

@@ -58,18 +58,23 @@ def make_study(
     """Pair two models' explanations of the same texts, in random order and on random sides.
 
     Only texts that get the same label from both are used, so that judges compare rationales and not
-    predictions. Of several targets, one is drawn for each text.
+    predictions, and only if the rationales differ. Of several targets, one is drawn for each text.
     Whoever knows the seed can work out the sides; without one they cannot be guessed.
     """
     if [each.text for each in first] != [each.text for each in second]:
         raise RationaleError("Both models must explain the same texts. Give them in the same order.")
     generator = random.Random(seed)
-    questions = [_comparable(*pair) for pair in zip(first, second, strict=True)]
-    pairs = [generator.choice(each) if len(each) > 1 else each[0] for each in questions if each]
-    if not pairs:
+    comparable = [found for pair in zip(first, second, strict=True) if (found := _comparable(*pair))]
+    if not comparable:
         raise RationaleError(
             f"None of the {len(first)} texts gets the same label from both models, with spans to judge. "
             "Choose two models of one task, and texts that they can read."
+        )
+    differing = [[pair for pair in each if _marked(pair[1]) != _marked(pair[2])] for each in comparable]
+    if not (pairs := [generator.choice(each) if len(each) > 1 else each[0] for each in differing if each]):
+        raise RationaleError(
+            "Wherever the models give one label, they mark the same words, so there is nothing to judge. "
+            "Choose other models, or other texts."
         )
     chosen = generator.sample(pairs, min(count, len(pairs)))
     both: list[Side] = ["left", "right"]
@@ -82,8 +87,8 @@ def make_study(
         second=second[0].model,
         synthetic=first[0].synthetic or second[0].synthetic,
         first_sides={str(number): side for number, side in enumerate(sides, start=1)},
-        identical=sum(one.spans == other.spans for _, one, other in chosen),
-        comparable_fraction=len(pairs) / len(first),
+        identical=len(comparable) - len(pairs),
+        comparable_fraction=len(comparable) / len(first),
     )
     shown = [
         _shown(name, *(pair if side == "left" else pair[::-1]))
@@ -102,6 +107,12 @@ def _comparable(one: Explanation, other: Explanation) -> list[tuple[str, Explana
         for name, each in ours.items()
         if (rival := theirs.get(name)) and each.evidence and rival.evidence and each.label == rival.label
     ]
+
+
+def _marked(explanation: Explanation) -> set[int]:
+    """Return the places of the marked characters. A judge sees no weight, and a space between marks is no matter."""
+    places = (place for span in explanation.evidence for place in range(span.start, span.end))
+    return {place for place in places if not explanation.text[place].isspace()}
 
 
 def _shown(target: str, left: Explanation, right: Explanation) -> dict[str, object]:

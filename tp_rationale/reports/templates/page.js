@@ -3,8 +3,13 @@ const Page = (() => {
   // The same characters as `messages.UNSAFE`, but for tabs and line breaks.
   const UNSAFE = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufff9-\ufffb\u{e0000}-\u{e007f}]|\r(?!\n)/gu;
 
+  // The flags of England, Scotland and Wales are written with tags.
+  const FLAGS = ["gbeng", "gbsct", "gbwls"].map((code) => String.fromCodePoint(0x1f3f4, ...Array.from(`${code}\x7f`, (each) => 0xe0000 + each.charCodeAt(0))));
+  const FLAG_OR_UNSAFE = new RegExp([...FLAGS, UNSAFE.source].join("|"), "gu");
+
   /** Spell out each character that could hide or reorder a text. */
-  const printable = (text) => String(text).replace(UNSAFE, (character) => {
+  const printable = (text) => String(text).replace(FLAG_OR_UNSAFE, (character) => {
+    if (FLAGS.includes(character)) return character;
     const code = character.codePointAt(0);
     const [letter, digits] = code < 0x100 ? ["x", 2] : code < 0x10000 ? ["u", 4] : ["U", 8];
     return character === "\r" ? "\\r" : `\\${letter}${code.toString(16).padStart(digits, "0")}`;
@@ -46,32 +51,15 @@ const Page = (() => {
     });
   }
 
-  /** Offer a text as a file to save. */
-  function download(name, text, type = "application/json") {
-    element("a", { href: URL.createObjectURL(new Blob([text], { type })), download: name }).click();
-  }
-
-  /** Keep a value for the next visit, and tell whether the browser did. */
-  function remember(key, value) {
-    try {
-      localStorage.setItem(key, JSON.stringify(value));
-      return true;
-    } catch {
-      return false;
-    }
-  }
-
-  /** Return what was remembered, or null. */
-  function recall(key) {
-    try {
-      return JSON.parse(localStorage.getItem(key));
-    } catch {
-      return null;
-    }
-  }
+  // Paper cannot be unfolded.
+  addEventListener("beforeprint", () => {
+    const closed = document.querySelectorAll("details:not([open])");
+    for (const each of closed) each.open = true;
+    addEventListener("afterprint", () => closed.forEach((each) => { each.open = false; }), { once: true });
+  });
 
   const byId = (id) => document.getElementById(id);
   const data = (id) => JSON.parse(byId(id).textContent);
   const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-  return { byId, counted, data, download, element, marked, printable, recall, remember };
+  return { byId, counted, data, element, marked };
 })();

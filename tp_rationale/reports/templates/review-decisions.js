@@ -1,17 +1,15 @@
 // What the person has decided, kept in the browser, and the corrections that follow from it.
 const queue = Page.data("queue");
-const Decisions = (() => {
-  const KEY = `review-${queue.key}`, MOST_UNDOS = 200;
+function decisions(show) {
+  const MOST_UNDOS = 200;
   // A row is `{answers, marks, accepted}`. The first two hold what the person changed, by the target's number.
-  const fresh = () => ({ at: 0, rows: {}, never: [], undos: [], saved: true });
-  const self = { state: Page.recall(KEY) ?? fresh(), kept: true };
-
-  self.keep = () => { self.kept = Page.remember(KEY, self.state); };
-  self.follow = (show) => addEventListener("storage", (event) => {  // the same queue may be open in two tabs
-    if (event.key !== KEY) return;
-    self.state = { ...Page.recall(KEY) ?? fresh(), at: self.state.at };
+  // A `sitting` lasts until the person starts again, and each file that it saves holds all of it.
+  const fresh = () => ({ at: 0, rows: {}, never: [], undos: [], saved: true, name: "", sitting: Math.random().toString(36).slice(2) });
+  const self = Work(`review-${queue.key}`, fresh, (earlier) => {
+    self.state.at = earlier.at;  // each tab stays at its own text
     show();
   });
+
   self.count = () => Object.keys(self.state.rows).length;
 
   self.answer = (at, target) => {
@@ -25,13 +23,15 @@ const Decisions = (() => {
     return queue.targets[target].kind === "tag" ? answer === "yes" : answer !== null;
   };
 
-  /** Return the marks that are shown. The suggested ones were for the suggested class, and lapse with it. */
-  self.marks = (at, target) => {
-    const item = queue.items[at];
-    if (!self.takesEvidence(at, target)) return [];
-    const stands = queue.targets[target].kind === "rating" || self.answer(at, target) === item.suggested[target];
-    return self.state.rows[at]?.marks[target] ?? (stands ? item.evidence[target] : []);
+  /** Return the marks that come with the present answer: the row's own, or those of the suggestion. A rating has no side. */
+  self.offered = (at, target) => {
+    const { given, givenMarks, suggested, evidence } = queue.items[at], answer = self.answer(at, target);
+    if (answer === given?.[target] && givenMarks[target].length) return givenMarks[target];
+    return answer === suggested[target] || queue.targets[target].kind === "rating" ? evidence[target] : [];
   };
+
+  /** Return the marks that are shown. */
+  self.marks = (at, target) => (self.takesEvidence(at, target) ? self.state.rows[at]?.marks[target] ?? self.offered(at, target) : []);
 
   /** Do something that can be undone. */
   self.change = (action) => {
@@ -41,8 +41,12 @@ const Decisions = (() => {
     state.saved = false;
   };
 
-  /** Change the present text's row, which makes it a decided one. */
-  self.decide = (action) => self.change((state) => action(state.rows[state.at] ??= { answers: {}, marks: {}, accepted: false }));
+  /** Change the present text's row. The text is decided while its row holds anything. */
+  self.decide = (action) => self.change(({ rows, at }) => {
+    const row = rows[at] ??= { answers: {}, marks: {}, accepted: false };
+    action(row);
+    if (!row.accepted && !Object.keys({ ...row.answers, ...row.marks }).length) delete rows[at];
+  });
 
   self.undo = () => {
     const { state } = self, { at, row, never } = state.undos.pop();
@@ -68,13 +72,14 @@ const Decisions = (() => {
   }
 
   /** Return the JSON Lines that `train --corrections` reads. */
-  self.corrections = () => queue.items.map(({ text }, at) => {
+  self.corrections = (time) => queue.items.map(({ text }, at) => {
     const decided = self.state.rows[at] && { [queue.shape]: answers(at), rationale: rationale(at) };
     const ignore = self.state.never.filter((each) => each.at === at).map((each) => each.phrase);
     if (!decided && !ignore.length) return "";
-    const line = JSON.stringify({ text, ...decided, ignore: ignore.length ? ignore : undefined });
+    const { name, sitting } = self.state;
+    const line = JSON.stringify({ text, ...decided, ignore: ignore.length ? ignore : undefined, saved_by: { name, time, sitting } });
     return `${line.replace(/[\x85\u2028\u2029]/g, (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, "0")}`)}\n`;
   }).join("");
 
   return self;
-})();
+}

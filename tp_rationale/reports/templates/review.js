@@ -2,6 +2,7 @@
 (() => {
   const { byId, element, counted } = Page;
   const { targets, items } = queue;
+  const Decisions = decisions(show);
   const KEYED = 9, numbers = targets.map((_, target) => target);
   const tags = numbers.filter((target) => targets[target].kind === "tag");
   const HINTS = {
@@ -49,7 +50,7 @@
 
   /** Return the buttons of one question, or of all the tags. An option is a target and the answer that it gives. */
   function buildGroup(members) {
-    const [first] = members, { name, kind, choices } = targets[first], { given, suggested, likeliest, likeliestTags } = item();
+    const [first] = members, { name, kind, choices, range } = targets[first], { given, suggested, likeliest, likeliestTags } = item();
     let options = kind === "tag"
       ? members.map((target) => ({ target, value: "yes", name: targets[target].name, rank: likeliestTags.indexOf(target) }))
       : choices.map((value) => ({ target: first, value, name: `${value}`, rank: likeliest[first].indexOf(value) }));
@@ -64,17 +65,20 @@
       option.hint = element("kbd", { "aria-hidden": "true" });
       option.node = element("button", { onclick: () => choose(option) }, option.hint, element("bdi", {}, option.name), note && element("small", {}, note));
     }
-    const group = { members, options, kind, quotes: element("p", { class: "muted" }) };
+    const group = { members, options, kind, quotes: element("p", { class: "muted quotes" }) };
     if (many) group.input = element("input", { type: "search", placeholder: `Find one of ${options.length}`, "aria-label": "Find a label", oninput: show });
     if (kind === "rating") {
-      group.input = element("input", { type: "number", step: "any", "aria-label": name || "Rating", onchange: ({ target: input }) => {
-        if (Number.isFinite(input.valueAsNumber)) choose({ target: first, value: input.valueAsNumber });
+      const [min, max] = range ?? [];
+      group.input = element("input", { type: "number", step: "any", min, max, "aria-label": name || "Rating", onchange: ({ target: input }) => {
+        if (!input.validity.valid) return;  // it stays in its box, and holds up Accept
+        if (input.value) choose({ target: first, value: input.valueAsNumber });
         else act(() => say("A rating must be a number."));
       } });
     }
     group.input?.addEventListener("keydown", (event) => {
       if (!["Enter", "Escape"].includes(event.key) || event.isComposing) return;
       event.preventDefault();
+      if (event.key === "Enter" && !group.input.reportValidity()) return;
       const [best] = matching(group), asked = many && event.key === "Enter" && group.input.value.trim();
       if (asked && !best) return say("No label has that in its name.");
       if (many) group.input.value = "";
@@ -103,6 +107,7 @@
     buildText();
     groups = [...numbers.filter((target) => !tags.includes(target)).map((target) => [target]), ...(tags.length ? [tags] : [])].map(buildGroup);
     fill("answers", groups.map((group) => group.node));
+    byId("answers").scrollTop = 0;
     fill("reason", item().reason);
     active = markable().find((target) => item().given && item().given[target] !== item().suggested[target]);
     cursor = drag = undefined;
@@ -178,7 +183,6 @@
     byId("progress").value = count;
     byId("back").disabled = at() === 0;
     byId("undo").disabled = !state.undos.length;
-    byId("forgetful").hidden = Decisions.kept;
     const again = focused.isConnected ? focused : byId(focused.id), usable = again && again !== document.body && !again.disabled && again.offsetParent;
     (usable ? again : byId(ended ? "end" : "text")).focus({ preventScroll: true });
     if (moved) scrollTo(0, Math.min(scrollY, byId("where").offsetTop));
@@ -196,16 +200,37 @@
   const go = (place) => { Decisions.state.at = Math.max(0, Math.min(place, items.length)); };
   const between = (one, other) => [Math.min(one.start, other.start), Math.max(one.end, other.end)];
 
+  /** Give a target its marks. Marks that are back as they were offered are no change. */
+  function setMarks(row, target, spans) {
+    const offered = Decisions.offered(at(), target);
+    if (words.every((word) => Words.touches(spans, word) === Words.touches(offered, word))) delete row.marks[target];
+    else row.marks[target] = spans;
+  }
+
+  /** Give a target its answer. The marks that came with the old one lapse, and those that the person added stay. */
+  function setAnswer(row, target, value) {
+    const old = Decisions.offered(at(), target);
+    row.answers[target] = value;
+    const offered = Decisions.offered(at(), target);
+    if (!(target in row.marks) || offered === old) return;
+    const added = old.reduce((spans, span) => Words.remove(spans, span, points), row.marks[target]);
+    setMarks(row, target, added.reduce((spans, span) => Words.add(spans, span, points), offered));
+  }
+
   /** A tag is switched. With several questions, choosing the same answer again leaves one blank if it was blank before. */
   const choose = ({ target, value }) => act(() => {
     const again = answer(target) === value, blank = again && queue.shape === "targets" && item().given?.[target] === null;
     const chosen = tags.includes(target) ? (again ? "no" : "yes") : blank ? null : value;
-    Decisions.decide((row) => { row.answers[target] = chosen; });
+    Decisions.decide((row) => {
+      setAnswer(row, target, chosen);
+      if ((blank || tags.includes(target)) && chosen === item().suggested[target]) delete row.answers[target];  // switched twice
+    });
     if (chosen !== "no" || !tags.includes(target) || !tags.includes(active)) active = target;
-    say(`Decided: ${shortened(summary(answer), 60)}`);
+    say(`${at() in Decisions.state.rows ? "Decided" : "As suggested"}: ${shortened(summary(answer), 60)}`);
   });
 
-  const finish = (action) => act(() => {
+  /** Decide a text and go on. The second click of a double click would decide the next one unseen. */
+  const finish = (event, action) => event.detail > 1 || act(() => {
     Decisions.decide(action);
     say(`Text ${at() + 1}: ${shortened(summary(answer), 60)}`);
     go(at() + 1);
@@ -215,7 +240,7 @@
     if (!Decisions.takesEvidence(at(), active)) return act(() => say(`Choose ${tags.includes(active) ? "a tag" : "an answer"} first, and then mark its evidence.`));
     const changed = (on ? Words.add : Words.remove)(marks(active), span, points);
     act(() => {
-      Decisions.decide((row) => { row.marks[active] = changed; });
+      Decisions.decide((row) => setMarks(row, active, changed));
       say(`${on ? "Marked" : "Unmarked"}: ${shortened(quote(span), 40)}`);
     });
   }
@@ -231,6 +256,7 @@
       const found = Words.find(Decisions.state.never.map((each) => each.phrase), words).filter((span) => Words.touches([span], from));
       if (found.length) return allow(found.map((span) => span[2]));
       const phrase = quote(between(from, to)).replace(/\s+/g, " ");
+      if (/^\p{P}$/u.test(phrase)) return act(() => say(`“${phrase}” is no word, and would be taken out of every text. Choose a word.`));
       return act(() => {
         Decisions.change((state) => state.never.push({ phrase, at: at() }));
         say(`Never use: ${shortened(phrase, 40)}`);
@@ -244,21 +270,27 @@
 
   function save() {
     document.activeElement.blur();  // a rating that was just typed counts
-    const lines = Decisions.corrections(), name = `corrections-${queue.key.slice(0, 6)}.jsonl`;
-    if (!lines) return act(() => say("There is nothing to save yet. Accept or change an answer first."));
-    Page.download(name, lines, "application/x-ndjson");
-    act(() => {
-      Decisions.state.saved = true;
-      say(`Downloaded ${name}, with ${counted(Decisions.count(), "decided text")}.`);
-    });
+    if (!Decisions.count() && !Decisions.state.never.length) return act(() => say("There is nothing to save yet. Accept or change an answer first."));
+    byId("person").value = Decisions.state.name;
+    byId("saving").showModal();
   }
 
+  byId("saving").addEventListener("submit", () => act(() => {
+    const { state } = Decisions, now = new Date(), local = new Date(now - now.getTimezoneOffset() * 60_000).toISOString();
+    Object.assign(state, { name: byId("person").value.trim(), saved: true });
+    const words = ["corrections", state.name, local.slice(0, 19).replaceAll(":", "").replace("T", " "), queue.key.slice(0, 6)];
+    const name = Decisions.download(words, ".jsonl", Decisions.corrections(now.toISOString()));
+    say(`Downloaded ${name}, with ${counted(Decisions.count(), "decided text")}.`);
+  }));
+  byId("saving").addEventListener("close", show);
+
   const actions = {
-    accept: () => finish((row) => { row.accepted = true; }),
-    keep: () => finish((row) => {
-      for (const target of numbers) if (answer(target) !== item().given[target]) delete row.marks[target];
-      Object.assign(row, { answers: { ...item().given }, accepted: false });
+    accept: (event) => groups.every(({ input }) => !input || input.reportValidity()) && finish(event, (row) => { row.accepted = true; }),
+    keep: (event) => finish(event, (row) => {
+      for (const target of numbers) setAnswer(row, target, item().given[target]);
+      row.accepted = false;
     }),
+    cancel: () => byId("saving").close(),
     clear: () => act(() => Decisions.change((state) => delete state.rows[at()])),
     next: () => act(() => go(at() + 1)),
     back: () => act(() => go(at() - 1)),
@@ -324,7 +356,7 @@
   const atCursor = (name) => () => (words[cursor] ? use(name, words[cursor]) : say("Move to a word with the arrow keys first."));
   const ANYWHERE = { p: actions.back, u: actions.undo };
   const ON_A_TEXT = {
-    enter: actions.accept, a: actions.accept, k: () => item().given && actions.keep(), n: actions.next,
+    enter: actions.accept, a: actions.accept, k: (event) => item().given && actions.keep(event), n: actions.next,
     " ": atCursor("word"), s: atCursor("sentence"), x: atCursor("never"),
     arrowleft: move, arrowright: move, arrowup: move, arrowdown: move,
     t: () => act(() => { active = stops()[(stops().indexOf(active) + 1) % stops().length]; }),
@@ -333,6 +365,7 @@
   addEventListener("keydown", (event) => {
     const key = event.key?.toLowerCase(), typing = event.target.matches("input");
     let action;
+    if (byId("saving").open) return;
     if (event.ctrlKey || event.metaKey) action = key === "s" ? save : key === "z" && !typing && !event.shiftKey && actions.undo;
     else if (!typing && !event.altKey && !(["enter", " "].includes(key) && event.target.matches("button, summary"))) {
       const option = item() && activeGroup().options.find((each) => each.key === key);
@@ -344,6 +377,5 @@
   });
 
   addEventListener("beforeunload", (event) => Decisions.kept || Decisions.state.saved || event.preventDefault());
-  Decisions.follow(show);
   act(() => Decisions.count() && say("Your earlier work on these texts is back."));
 })();

@@ -1,24 +1,23 @@
 (() => {
   const form = Page.byId("study");
-  const judge = Page.byId("judge");
+  const person = Page.byId("person");
   const study = form.dataset.study;
   const total = form.querySelectorAll("fieldset").length;
-  const sheet = () => ({ study, judge: judge.value.trim(), answers: Object.fromEntries(new FormData(form)) });
+  const work = Work(study, () => ({ study, judge: "", answers: {} }), show);
 
-  function update() {
-    const current = sheet();
-    Page.byId("progress").textContent = `${Object.keys(current.answers).length} of ${total} answered`;
-    Page.remember(study, current);
+  function show() {
+    const { judge, answers } = work.state;
+    if (person.value.trim() !== judge) person.value = judge;
+    for (const radio of form.querySelectorAll("[type=radio]")) radio.checked = answers[radio.name] === radio.value;
+    Page.byId("progress").textContent = `${Object.keys(answers).length} of ${total} answered`;
   }
 
-  const earlier = Page.recall(study);
-  if (earlier) {
-    judge.value = earlier.judge;
-    for (const radio of form.querySelectorAll("[type=radio]")) radio.checked = earlier.answers[radio.name] === radio.value;
-  }
-  update();
-
-  form.addEventListener("input", update);
+  form.addEventListener("input", ({ target }) => {
+    if (target === person) work.state.judge = person.value.trim();
+    else work.state.answers[target.name] = target.value;
+    work.keep();
+    show();
+  });
   form.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && event.target.matches("input")) event.preventDefault();
     if (event.ctrlKey || event.altKey || event.metaKey) return;
@@ -26,12 +25,9 @@
     radio?.focus();
     radio?.click();
   });
-  form.addEventListener("reset", (event) => {
-    if (confirm("Clear your name and all your answers?")) setTimeout(update);
-    else event.preventDefault();
-  });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    Page.download(`answers-${judge.value.trim().replace(/[^\p{L}\p{N}]+/gu, "-")}.json`, JSON.stringify(sheet(), null, 1));
+    work.download(["answers", work.state.judge], ".json", JSON.stringify(work.state, null, 1));
   });
+  show();
 })();
