@@ -2,14 +2,20 @@
 
 import dataclasses
 import re
+import shlex
+from pathlib import Path
 
 import numpy as np
 import pytest
 from evaluation.synthetic import observed, score, tagged
+from markupsafe import Markup
+from program import invoke
 from reports.evaluations import evaluation, evaluation_of
-from reports.samples import explained
+from reports.samples import explained, weighed
 
+import tp_rationale
 from tp_rationale.evaluation.kinds import RatingScorer
+from tp_rationale.reports.automation import Thresholds
 from tp_rationale.reports.html import render_report
 from tp_rationale.reports.phrases import telling_phrases
 from tp_rationale.reports.rivalry import rivalry
@@ -53,6 +59,23 @@ def test_a_phrase_counts_wherever_it_is_marked_and_must_set_its_class_apart():
     found = telling_phrases(tallies_of(scores, {}, explanations, ["lost"] * len(explanations)))
     assert found["lost"] == [("bag", {0, 1, 2}), ("luggage", {3, 4})]
     assert found["late"] == [("two hours late", {12, 13}), ("flight", {8, 9, 10, 11})]
+
+
+def phrases_of(*explanations):
+    scores = {"kind": "classes", "per_class": {"negative": {}, "positive": {}}}
+    found = telling_phrases(tallies_of(scores, {}, explanations, ["negative"] * len(explanations)))
+    return {answer: [phrase.typed for phrase in own] for answer, own in found.items()}
+
+
+def test_a_phrase_has_no_space_before_an_apostrophe():
+    spans = ["did n't arrive", "didn't arrive", "chef 's special", "Chef's special"]
+    assert phrases_of(*(explained(span, span) for span in spans)) == {
+        "positive": ["didn't arrive", "chef's special"]
+    }
+
+
+def test_a_phrase_against_an_answer_is_not_one_of_its_own():
+    assert phrases_of(weighed(), weighed()) == {"negative": ["soup was cold"]}
 
 
 def tally_of(seen, **changes):
@@ -110,3 +133,18 @@ def test_tags_that_are_too_rare_to_judge_are_named_together():
 def test_ratings_have_no_table_of_automation():
     assert "calibrate" in evaluation("several").report()
     assert "calibrate" not in evaluation("rating").report()
+
+
+def test_an_accuracy_out_of_reach_has_no_command():
+    found, chosen = evaluation("classes"), Thresholds({0.7: {"": 0.6}, 0.95: {"": 2.0}}, 200, "/model")
+    html = render_report(found, found.explanations, found.truths, [], thresholds=chosen)
+    assert re.findall(r"--required-accuracy ([\d.]+)", html) == ["0.7"]
+
+
+def test_a_command_runs_from_any_folder_and_prints_what_its_row_says(tiny_model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tiny_model.path.parent)
+    html = tp_rationale.load(Path(tiny_model.path.name)).evaluate(quick=True).report()
+    command, share = re.findall(r"(<code.*calibrate.*</code>)\s*<div.*prints ([\d.]+%)", html)[-1]
+    monkeypatch.chdir(tmp_path)
+    result = invoke(*shlex.split(Markup(command).striptags())[1:], "--out", "new")
+    assert f"{share} of the texts are handled" in result.stderr

@@ -143,6 +143,8 @@ def test_over_a_thousand_texts_are_all_there_and_a_page_that_is_full_says_so(ope
     wrong = texts_where(found, lambda each, truth: each.label != truth)
     assert set(opened(page, page.get_by_title("Mistakes"))) <= set(wrong)
     assert f"holds {len(listed(page))} of the {len(wrong)} texts counted" in page.inner_text("#count")
+    for link in page.locator(".phrases a:visible").all()[:3]:
+        assert f"({len(opened(page, link))} listed)" in link.inner_text()
 
 
 @pytest.mark.parametrize("kind", ["classes", "tags", "several"])

@@ -64,8 +64,59 @@ def test_a_view_survives_back_and_reload_and_one_button_clears_it(open_page):
         for _ in range(steps):
             page.go_back()
         assert view() == views[earlier]
-    page.goto(page.url + "#texts?true=nothing&list=9999")
-    assert listed(page) == views[0][1]
+
+
+def test_back_returns_to_each_earlier_search(open_page):
+    page = open_page(page_of(explained(CURLY), explained(OTHER)))
+    page.focus("#search")
+    for key in [*"bag", "Control+a", *"lost", *["Backspace"] * 4, *"my", "Space", *"did"]:
+        page.keyboard.press(key)
+    for query in ("my", "lost", "bag", ""):
+        page.go_back()
+        assert page.input_value("#search") == query
+
+
+def test_a_bookmark_from_another_report_applies_no_filter(open_page):
+    link = open_page(evaluation("tags").report()).get_attribute("[title^='Left for people']", "href")
+    page = open_page((found := evaluation("classes")).report())
+    for address in (link, "#texts?true=nothing&show=wrong"):
+        page.goto(page.url.partition("#")[0] + address)
+        assert len(listed(page)) == found["examples"]
+        assert "none is applied" in page.inner_text("#count") and page.is_hidden("#clear")
+
+
+def test_the_focus_goes_to_the_list_and_comes_back(open_page):
+    page = open_page(evaluation("classes").report())
+    page.press("#how-right a[title=Mistakes]", "Enter")
+    assert page.get_attribute(":focus-visible", "id") == "count"
+    page.press("#clear", "Enter")
+    assert page.get_attribute(":focus-visible", "id") == "count"
+    page.press("#more", "Enter")
+    page.go_back()
+    assert page.get_attribute(":focus", "id") == "count"
+    page.go_back()
+    assert page.get_attribute(":focus", "title") == "Mistakes"
+
+
+def test_one_tags_marks_last_only_while_the_filter_is_about_it(open_page):
+    page = open_page(evaluation("tags").report())
+    page.get_by_title("Texts of tag1").first.click()
+    page.select_option("#answer", "tag1")
+    assert page.input_value("#marks") == "tag1"
+    page.select_option("#true", "tag2")
+    assert page.input_value("#marks") == ""
+    page.goto(page.url + "&marks=never+marked")
+    assert (page.input_value("#true"), page.input_value("#marks")) == ("tag2", "")
+
+
+def test_paper_gets_every_text_and_what_is_folded(open_page):
+    page = open_page((found := evaluation("tags")).report())
+    counts = "['#cases > li', 'details:not([open])'].map((each) => document.querySelectorAll(each).length)"
+    before = page.evaluate(counts)
+    page.evaluate(f"addEventListener('beforeprint', () => {{ window.printed = {counts} }})")
+    page.pdf(page_ranges="1")
+    assert page.evaluate("printed") == [found["examples"], 0]
+    assert page.evaluate(counts) == before and before[1]
 
 
 def test_the_links_work_in_a_notebooks_frame(open_page):
@@ -83,6 +134,10 @@ def test_more_texts_come_by_keyboard(open_page):
     assert page.locator("#cases > li").count() == 40
     assert "text 20" in page.evaluate("document.activeElement.textContent")
     assert page.inner_text("#more") == "Show 5 more"
+    place = page.evaluate("scrollY")
+    page.reload()
+    assert page.locator("#cases > li").count() == 40
+    page.wait_for_function("(place) => scrollY === place", arg=place)
 
 
 def test_explanations_offer_only_the_filters_that_give_something(open_page):

@@ -1,8 +1,7 @@
 """How much of the work a model could do alone: `calibrate`'s thresholds, tried on the test texts."""
 
 import shlex
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +27,9 @@ class Thresholds(NamedTuple):
     held_out: int
     """The rows that they were chosen on. With none, each answer must be that likely by itself."""
     model: str
-    """The model's folder, as it is typed."""
+    """The model's folder in full, since the report may be read anywhere."""
+    handled: Mapping[float, float] = {}
+    """For each accuracy, the share of the held-out rows that is handled, which is what `calibrate` prints."""
 
 
 class Level(NamedTuple):
@@ -43,20 +44,20 @@ class Level(NamedTuple):
     reached: float | None
     """The accuracy on the handled texts: with several targets, the lowest of theirs."""
     command: tuple[str, ...]
-    """In the parts between which a line may break."""
+    """In the parts between which a line may break. It is empty if the accuracy is out of reach."""
 
 
 def find_thresholds(model: StoredModel) -> Thresholds | None:
     """Choose thresholds as `calibrate` does, on the rows that training held out. Ratings have none."""
     if not any(target.labels for target in model.targets):
         return None
-    judged, found = thresholds.judged_in_training(model), {}
-    for accuracy in ACCURACIES + FOR_TAGS * model.targets.are_tags:
+    judged, found, handled = thresholds.judged_in_training(model), {}, {}
+    for accuracy in ACCURACIES + FOR_TAGS if model.targets.are_tags else ACCURACIES:
         targets = thresholds.requiring(model.targets, judged, accuracy)
         found[accuracy] = {each.name: each.review_threshold for each in targets if each.labels}
-    path = model.path.absolute()
-    typed = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-    return Thresholds(found, len(judged.answers) if judged else 0, str(typed))
+        if judged:
+            handled[accuracy] = thresholds.handled(targets, judged)["handled"]
+    return Thresholds(found, len(judged.answers) if judged else 0, str(model.path.resolve()), handled)
 
 
 def levels(
@@ -74,6 +75,11 @@ def levels(
         handled = usable & (confidences >= list(needed.values())).all(axis=1)
         reached = [1 - each.wrong[rows].mean() for each in judged if (rows := handled & each.known).any()]
         at = f"at a required accuracy of {accuracy:.0%}"
+        command = (
+            "tp-rationale calibrate",
+            f"--model {shlex.quote(chosen.model)}",
+            f"--required-accuracy {accuracy}",
+        )
         found.append(
             Level(
                 accuracy,
@@ -82,11 +88,7 @@ def levels(
                 lists.count(f"Left for people {at}", ~handled),
                 lists.count(f"Handled automatically but wrongly {at}", handled & wrong),
                 min(reached, default=None),
-                (
-                    "tp-rationale calibrate",
-                    f"--model {shlex.quote(chosen.model)}",
-                    f"--required-accuracy {accuracy}",
-                ),
+                command if max(needed.values()) <= 1 else (),
             )
         )
     return found

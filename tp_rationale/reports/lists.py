@@ -1,5 +1,6 @@
 """The report's counts. Each is the length of a list of texts, and links to that list, so the two cannot differ."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
@@ -19,6 +20,8 @@ class Count(NamedTuple):
     size: int
     title: str
     address: str | None
+    unlisted: int = 0
+    """Those for which the page has no room."""
 
     def bare(self, before: str = "", after: str = "") -> Markup:
         """Return the number, with any words that belong to its link."""
@@ -50,8 +53,8 @@ class Lists:
                     self._having[menu, value].add(row)
         self._everything = set(range(len(facets)))
         self._marks: dict[str, str] = {}
-        self.listed: list[dict[str, Any]] = []
-        """For the page's script: the lists that its menus cannot make."""
+        self.listed: dict[str, dict[str, Any]] = {}
+        """For the page's script: the lists that its menus cannot make, by keys that another report does not have."""
 
     def about(self, target: str) -> "Lists":
         """Return a maker of counts for the same page, whose lists show only the marks of one target."""
@@ -75,9 +78,11 @@ class Lists:
         chosen = {menu: value for menu, value in menus.items() if value}
         if not (self._whole and not phrase and found == self._filtered(chosen)):
             places = sorted(self._places[row] for row in found if row in self._places)
-            self.listed.append({"title": title, "size": len(found), "places": places, "phrase": phrase})
-            chosen = {"list": str(len(self.listed))}
-        return Count(len(found), title, f"#texts?{urlencode(chosen | self._marks)}".rstrip("?"))
+            listed = {"title": title, "size": len(found), "places": places, "phrase": phrase}
+            key = hashlib.sha256(ascii(listed).encode()).hexdigest()[:10]
+            self.listed[key], chosen = listed, {"list": key}
+        address = f"#texts?{urlencode(chosen | self._marks)}".rstrip("?")
+        return Count(len(found), title, address, sum(row not in self._places for row in found))
 
     def shown(self, title: str, value: str) -> Count:
         """Count the texts of one choice in the menu `show`."""

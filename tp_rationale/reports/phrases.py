@@ -1,9 +1,10 @@
 """The marked phrases that set each answer apart.
 
-A text counts for a phrase when it got that answer, and one of its spans holds the phrase's words in a row.
+A text counts for a phrase when it got that answer, and a span that is not against it holds the phrase's words in a row.
 """
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -23,6 +24,8 @@ _BONUS_A_WORD = 0.15
 """So that `charged twice` stands for `charged` when the two are marked in much the same texts."""
 _REPEATED = 0.7
 """A phrase adds nothing when this share of its texts already count for a better one with a word in common."""
+_BEFORE_CLITIC = re.compile(r"(?<=\w)\s+(?=(?:n['’`´]t|['’`´](?:s|d|m|ll|re|ve))\b)", re.IGNORECASE)
+"""The space in `did n't` and `it 's`, as data that comes tokenized has them."""
 
 Words = tuple[str, ...]
 
@@ -58,7 +61,8 @@ def telling_phrases(tallies: Sequence[Tally]) -> dict[str, list[Phrase]]:
     for tally in tallies:
         own: Counter[str] = Counter()
         for row in np.flatnonzero(tally.marked).tolist():
-            if evidence := tally.parts[row].evidence:
+            part = tally.parts[row]
+            if evidence := [span for span in part.evidence if part.regression or (span.weight or 0) >= 0]:
                 own[answer := class_name(tally.name, str(tally.groups[row]))] += 1
                 for words, typed in (each for span in evidence for each in _phrases(span.text, reader)):
                     found[answer].setdefault(words, Phrase(typed, set())).rows.add(row)
@@ -74,6 +78,7 @@ def telling_phrases(tallies: Sequence[Tally]) -> dict[str, list[Phrase]]:
 
 def _phrases(span: str, reader: SpanReader) -> Iterator[tuple[Words, str]]:
     """Yield each short run of words that neither begins nor ends with filler, and crosses no punctuation."""
+    span = _BEFORE_CLITIC.sub("", span)
     tokens = list(TYPED.finditer(span))
     words, small = [fold(each[0]) for each in tokens], [reader.is_filler(each) for each in tokens]
     for first in range(len(tokens)):

@@ -5,13 +5,13 @@
   const { byId, counted, element } = Page;
   const PAGE = 20, MENUS = ["show", "true", "answer"];
   const form = byId("filters"), list = byId("cases");
-  const lists = byId("lists") ? Page.data("lists") : [];
+  const lists = new Map(Object.entries(byId("lists") ? Page.data("lists") : {}));
   const cases = [...list.children].map((item, place) => {
     const marks = new Map(Object.entries(JSON.parse(item.dataset.marks ?? "{}")));
     return { item, place, marks, facets: { ...JSON.parse(item.dataset.facets), marks: [...marks.keys()] }, read: {} };
   });
   const searched = (item) => [...item.querySelectorAll(".text, .other")];
-  let found = [], view = {}, typing = false;
+  let found = [], view = {}, typed;
 
   /** Offer only what some text has. */
   for (const menu of [...MENUS, "marks"]) {
@@ -58,16 +58,22 @@
     return added[0];
   }
 
+  /** Tell whether this page has what an address asks for. A bookmark may come from an earlier report of the same name. */
+  const offers = ([name, value]) => (
+    name === "list" ? lists.has(value) : !MENUS.includes(name) || [...byId(name).options].some((each) => each.value === value));
+
   function follow() {
-    const asked = new URLSearchParams(location.hash.match(/^#texts\?(.*)/)?.[1]);
-    const listed = lists[asked.get("list") - 1];
+    const asked = new URLSearchParams(location.hash.match(/^#texts\?(.*)/)?.[1]), stale = ![...asked].every(offers);
+    const focused = list.contains(document.activeElement);
     for (const control of form.elements) {
-      const value = asked.get(control.name) ?? "";
+      const value = stale ? "" : asked.get(control.name) ?? "";
       if (control.type === "checkbox") control.checked = Boolean(value);
       else if (control.value !== value) control.value = value;
-      if (control.selectedIndex < 0) control.value = "";
+      if (control.selectedIndex < 0) control.value = "";  // a target with no marks anywhere
     }
+    const listed = lists.get(form.elements.list.value);
     view = {
+      stale,
       listed,
       places: listed && new Set(listed.places),
       menus: MENUS.map((menu) => [menu, byId(menu).value]).filter(([, value]) => value),
@@ -77,15 +83,17 @@
     };
     found = cases.filter(matches);
     list.replaceChildren();
-    extend(PAGE);
+    extend(history.state?.shown ?? PAGE);
     byId("count").replaceChildren(element("b", {}, counted(found.length, "text")), ...summary());
     byId("clear").hidden = !filters().length;
+    if (focused) byId("count").focus({ preventScroll: true });
   }
 
   /** Say in words which texts are listed. */
   function summary() {
-    const { listed, menus, terms, marked, target } = view;
+    const { stale, listed, menus, terms, marked, target } = view;
     const parts = [
+      stale && "The address has a filter that this page lacks, so none is applied",
       listed?.title,
       ...menus.map(([menu, value]) => (
         menu === "show" ? byId(menu).selectedOptions[0].text : `${byId(menu).parentNode.firstChild.data.trim()}: ${value}`)),
@@ -101,44 +109,63 @@
   /** Go to an address within the page. A notebook's frame would take a bare `#` for the notebook's own. */
   function go(hash, replace = false) {
     const address = location.href.split("#")[0] + hash;
-    if (address !== location.href) history[replace ? "replaceState" : "pushState"]("seen", "", address);
+    if (address !== location.href) history[replace ? "replaceState" : "pushState"]({}, "", address);
     follow();
   }
+
+  /** Keep something with this step of the history, for Back and for a reload. */
+  const note = (values) => history.replaceState({ ...history.state, ...values }, "");
 
   function reveal() {
     const target = byId(location.hash.slice(1).split("?")[0]);
     target?.scrollIntoView();
-    target?.focus({ preventScroll: true });
+    (target?.id === "texts" ? byId("count") : target)?.focus({ preventScroll: true });
+  }
+
+  /** Tell whether a change to the search goes on with the last one. Typing a word is one step for Back, and so is deleting. */
+  function goesOn({ target: { value }, inputType, isComposing }) {
+    const last = typed;
+    typed = { value, deleting: inputType?.startsWith("delete") };
+    if (!last) return false;
+    return isComposing || (typed.deleting ? last.deleting : value.startsWith(last.value) && !/\s/.test(value.slice(last.value.length)));
   }
 
   form.addEventListener("input", (event) => {
-    const typed = event.target === byId("search");
-    go(`#texts?${new URLSearchParams(filters())}`.replace(/\?$/, ""), typed && typing);  // a word is one step for Back
-    typing = typed;
+    const { id, value } = event.target, marks = byId("marks");
+    if (["true", "answer"].includes(id) && !`${value} = `.startsWith(`${marks.value} = `)) marks.value = "";  // they are another target's
+    if (id !== "search") typed = undefined;
+    go(`#texts?${new URLSearchParams(filters())}`.replace(/\?$/, ""), id === "search" && goesOn(event));
   });
   form.addEventListener("submit", (event) => event.preventDefault());
+  byId("search").addEventListener("change", () => { typed = undefined; });
   byId("clear").addEventListener("click", () => {
-    typing = false;
     go("#texts");
-    byId("texts").focus({ preventScroll: true });
+    byId("count").focus({ preventScroll: true });
   });
-  byId("more").addEventListener("click", () => extend(PAGE).focus());
-  byId("all").addEventListener("click", () => extend(found.length).focus());
+  for (const [id, count] of [["more", PAGE], ["all", Infinity]]) {
+    byId(id).addEventListener("click", () => {
+      extend(count).focus();
+      note({ shown: list.children.length });
+    });
+  }
   document.addEventListener("click", (event) => {
-    const hash = event.target.closest("a[href^='#']")?.getAttribute("href");
-    if (!hash || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    const link = event.target.closest("a[href^='#']");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    typing = false;
-    go(hash);
+    note({ link: [...document.links].indexOf(link) });
+    go(link.getAttribute("href"));
     reveal();
   });
+  addEventListener("beforeprint", () => extend(Infinity));
+  addEventListener("afterprint", follow);
 
   /** Scroll to an address that was typed or pasted. To one that was seen before, the browser scrolls back itself. */
   function arrive() {
-    typing = false;
+    typed = undefined;
     follow();
     if (!history.state) reveal();
-    history.replaceState("seen", "");
+    document.links[history.state?.link]?.focus({ preventScroll: true });
+    note({ link: undefined });
   }
 
   addEventListener("popstate", arrive);
