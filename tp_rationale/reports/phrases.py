@@ -62,7 +62,7 @@ def telling_phrases(tallies: Sequence[Tally]) -> dict[str, list[Phrase]]:
         own: Counter[str] = Counter()
         for row in np.flatnonzero(tally.marked).tolist():
             part = tally.parts[row]
-            if evidence := [span for span in part.evidence if part.regression or (span.weight or 0) >= 0]:
+            if evidence := part.support:
                 own[answer := class_name(tally.name, str(tally.groups[row]))] += 1
                 for words, typed in (each for span in evidence for each in _phrases(span.text, reader)):
                     found[answer].setdefault(words, Phrase(typed, set())).rows.add(row)

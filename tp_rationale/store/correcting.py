@@ -67,7 +67,7 @@ def with_corrections(
         lines = [each.as_line() for each in settled if each.answers or each.marks or each.ignore]
         dataset = replace(merged, corrections=lines)
         marked = sum(any(c.correction.marks.values()) for c in changes if c.split in ("train", "dev"))
-        config = _with_words(_learning_marks(config, marked, notify), corrections, notify)
+        config = _with_words(_learning_marks(config, marked, notify), settled, notify)
     for model in earlier:
         if notice := _forgotten(model, config, dataset, corrections):
             notify(notice)

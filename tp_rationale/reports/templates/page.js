@@ -40,9 +40,12 @@ const Page = (() => {
         { start: cuts[index], end, inside: ranges.filter((range) => range.start < end && range.end > cuts[index]) }));
     };
     return pieces(0, points.length, spans).flatMap(({ start, end, inside }) => {
-      const nodes = pieces(start, end, found).map((piece) => {
+      const keys = inside.flatMap((span) => span.keys ?? []);
+      const nodes = pieces(start, end, [...found, ...keys]).map((piece) => {
         const part = points.slice(piece.start, piece.end).join("");
-        return piece.inside.length ? element("span", { class: "found" }, part) : document.createTextNode(printable(part));
+        const isFound = piece.inside.some((range) => !keys.includes(range));
+        const node = isFound ? element("span", { class: "found" }, part) : document.createTextNode(printable(part));
+        return piece.inside.some((range) => keys.includes(range)) ? element("b", {}, [node]) : node;
       });
       if (!inside.length) return nodes;
       const caption = inside.filter((span) => span.end === end && span.caption).map((span) => span.caption).join(", ");
