@@ -37,7 +37,7 @@ setup(
     long_description_content_type="text/markdown",
     author="the tp_rationale contributors",
     license="MIT",
-    python_requires=">=3.11,<3.13",
+    python_requires=">=3.11,<3.14",
     packages=[*find_packages(include=["tp_rationale", "tp_rationale.*"]), "tp_rationale.configs"],
     package_dir={"tp_rationale.configs": "configs"},
     package_data={
@@ -67,7 +67,7 @@ setup(
         "safetensors>=0.4",
         "scikit-learn>=1.6",
         "scipy>=1.13",
-        "setuptools",  # TensorFlow Probability imports distutils, which Python 3.12 lacks
+        "setuptools",  # TensorFlow Probability imports distutils, which Python lacks from 3.12
         "tensorflow>=2.22,<3",
         "tensorflow-probability[tf]>=0.25",
         "tensorflow-serving-api>=2.21",
@@ -89,6 +89,7 @@ setup(
     classifiers=[
         "Programming Language :: Python :: 3.11",
         "Programming Language :: Python :: 3.12",
+        "Programming Language :: Python :: 3.13",
         "Topic :: Scientific/Engineering :: Artificial Intelligence",
         "Typing :: Typed",
     ],
