@@ -22,7 +22,8 @@ class Handler(BaseHTTPRequestHandler):
         self.server.awake.wait()
         files = {path.name: path.read_bytes() for path in self.server.folder.iterdir()}
         status, code = next(
-            (fault for part, fault in self.server.faults.items() if part in self.path), (200, "")
+            (fault for part, fault in self.server.faults.items() if part in f"{self.command} {self.path}"),
+            (200, ""),
         )
         if "/resolve/" in self.path:
             body = files[self.path.rpartition("/")[2]]
@@ -105,6 +106,14 @@ def test_the_hubs_refusal_is_named(server, faults, message):
     server.faults = faults
     with pytest.raises(hub.HubUnreachableError, match=message):
         read_transformer(NAME, 8)
+
+
+@pytest.mark.parametrize("request_", [f"HEAD /{NAME}/resolve/", f"GET /{NAME}/resolve/"])
+def test_a_rate_limit_on_files_is_named_and_not_waited_out(server, request_):
+    server.faults = {request_: (429, "")}
+    with pytest.raises(hub.HubUnreachableError, match="rate limit"):
+        hub.open_pretrained(NAME)
+    assert len(server.asked) <= 3
 
 
 def test_a_missing_file_is_named(server):

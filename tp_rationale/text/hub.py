@@ -2,10 +2,11 @@
 
 import functools
 import json
-import logging
 import queue
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -103,6 +104,23 @@ def _list_files(name: str) -> list[str]:
     return answer
 
 
+@contextmanager
+def _no_waiting_out_limits() -> Iterator[None]:
+    """Make a 429 an error at once. The hub's client would sleep until the limit is lifted, five times over."""
+    from huggingface_hub import errors, get_session
+
+    def refuse(response: Any) -> None:
+        if response.status_code == 429:
+            raise errors.HfHubHTTPError("Too many requests", response=response)
+
+    hooks = get_session().event_hooks["response"]
+    hooks.append(refuse)
+    try:
+        yield
+    finally:
+        hooks.remove(refuse)
+
+
 def _cause(error: BaseException) -> str:
     """Say why the hub gave nothing, and what would help."""
     from huggingface_hub import errors
@@ -136,17 +154,18 @@ def _fetch(name: str, files: list[str], revision: str | None = None) -> Path:
         return Path(name)
     import huggingface_hub
 
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    huggingface_hub.logging.set_verbosity_error()  # or it logs each retry
     try:
         cached = [huggingface_hub.try_to_load_from_cache(name, file, revision=revision) for file in files]
         if all(isinstance(path, str) for path in cached):
             return Path(str(cached[0])).parent
         missing = sorted({*_DESCRIPTION, _WEIGHTS} - set(_list_files(name)))
         if not missing:
-            fetched = [
-                huggingface_hub.hf_hub_download(name, file, revision=revision, tqdm_class=_bar(name))
-                for file in files
-            ]
+            with _no_waiting_out_limits():
+                fetched = [
+                    huggingface_hub.hf_hub_download(name, file, revision=revision, tqdm_class=_bar(name))
+                    for file in files
+                ]
             return Path(fetched[0]).parent
     except Exception as error:  # the hub's client has no one base class for its failures
         raise HubUnreachableError(
