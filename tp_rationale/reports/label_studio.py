@@ -24,6 +24,11 @@ def _control(target: str) -> str:
     return fields.STUDIO_PREFIX + target if target else fields.STUDIO_LABEL
 
 
+def _shown(name: str) -> str:
+    """Return a name as a tag's `value`, where `$` starts a variable and has no escape. A wide one does not."""
+    return as_cell(name).replace("$", "＄")
+
+
 def _results(explanation: Explanation) -> Iterator[tuple[str, str, dict[str, Any]]]:
     """Yield each result's control, type and value."""
     if explanation.labels:
@@ -71,7 +76,8 @@ def labelling_config(targets: Targets, for_review: bool = False) -> str:
         if len(values) > _MOST_INLINE and tag == "Choice":
             parent.set("layout", "select")
         for value in values:
-            SubElement(parent, tag, value=as_cell(value))
+            alias = {"alias": as_cell(value)} if "$" in value else {}  # results hold this, if there is one
+            SubElement(parent, tag, {"value": _shown(value), **alias})
 
     if for_review:
         SubElement(view, "Header", value=f"${REASON}", size="5")
@@ -86,12 +92,14 @@ def labelling_config(targets: Targets, for_review: bool = False) -> str:
         )
     for target in () if targets.are_tags else targets:
         if target.name:
-            SubElement(view, "Header", value=as_cell(target.name), size="5")
+            SubElement(view, "Header", value=_shown(target.name), size="5")
         if target.labels:
             choices = control("Choices", _control(target.name), choice="single", layout="inline")
             fill(choices, "Choice", target.labels)
         else:
-            control("Number", _control(target.name), step="any")
+            control(
+                "Number", _control(target.name)
+            )  # with a `step`, only its exact multiples can be submitted
     ElementTree.indent(view)
     return ElementTree.tostring(view, "unicode") + "\n"
 
