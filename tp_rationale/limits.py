@@ -12,6 +12,9 @@ MAX_ROWS = 5_000_000
 MAX_COLUMNS = 16_384
 """As many as a spreadsheet has."""
 
+MAX_SPARSE_CELLS = 10_000_000
+"""From a sheet's first cell to its last, where the file stores few of them. Each takes memory, filled or not."""
+
 MAX_JSON_DEPTH = 100
 """Arrays and objects inside one another, within one row."""
 

@@ -8,8 +8,16 @@ from typing import Any, NamedTuple
 
 from tp_rationale import limits
 from tp_rationale.data import tags
-from tp_rationale.data.cells import as_number
-from tp_rationale.data.label_cells import Cell, are_flags, are_lists, are_ratings, share_of_numbers, spread
+from tp_rationale.data.cells import as_rating
+from tp_rationale.data.label_cells import (
+    Cell,
+    are_flags,
+    are_lists,
+    are_ratings,
+    share_of_numbers,
+    spread,
+    ticked,
+)
 from tp_rationale.data.labels import label_key, merge_spellings
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import NO, ONLY, YES, Kind, Question, Schema
@@ -50,7 +58,9 @@ class AnswerReader:
 
     def read(self, cells: dict[str, list[Any]]) -> tuple[list[Question], list[Answers | str]]:
         """Return the questions, and for each row its answers or why it has none."""
-        columns = spread(cells, self.expected, parses=self.settings.tag_separator != "none")
+        columns = spread(cells, self.expected, self.settings.tag_separator)
+        if not self.expected or all(Question(name, "tag") in self.expected for name in columns):
+            columns = ticked(columns)
         several = are_several(self.expected) if self.expected else len(columns) > 1
         if len(columns) > 1 and not several:
             raise UsageError(
@@ -184,7 +194,7 @@ class AnswerReader:
         meanings: Mapping[str, str | float | None]
         if question.kind == "rating":
             meanings, fault = (
-                {value: as_number(value) for value in set(written)},
+                {value: as_rating(value) for value in set(written)},
                 "no plain number as the label",
             )
         elif question.kind == "tag":

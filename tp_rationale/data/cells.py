@@ -11,6 +11,14 @@ from tp_rationale.examples import JoinedText
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
 _DECIMAL_COMMA = re.compile(r"[+-]?(?:0,\d+|\d+,(?:\d{1,2}|\d{4,}))")
+_ANCHORED = re.compile(
+    r"(-?\d{1,3})(?:\s*[-–—=:.()]\s*[^\W\d]\D*|\s+(?-i:[A-Z])\D*|\s*stars?)"
+    r"|[^\W\d][^\d(=:–—]*(?:[(=:–—]|\s-\s)\s*(-?\d{1,3})\)?",
+    re.IGNORECASE,
+)
+_OFF_THE_SCALE = re.compile(
+    r"(?i)\bn/?a\b|know|applicable|not apply|no (?:answer|opinion)|refused|missing|prefer not"
+)
 
 
 def is_compound(value: Any) -> bool:
@@ -42,6 +50,14 @@ def as_number(text: str) -> float | None:
     if _DECIMAL_COMMA.fullmatch(text):
         text = text.replace(",", ".")
     return float(text) if _NUMBER.fullmatch(text) and math.isfinite(float(text)) else None
+
+
+def as_rating(text: str) -> float | None:
+    """Read a number, or a point on a scale with its words: `1 - Very poor`, `Excellent (5)`, `4 stars`."""
+    anchored = (
+        _ANCHORED.fullmatch(text.strip()) if len(text) < 200 and not _OFF_THE_SCALE.search(text) else None
+    )
+    return as_number(anchored[1] or anchored[2] if anchored else text)
 
 
 def as_json(value: Any) -> Any:

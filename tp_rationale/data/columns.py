@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tp_rationale import limits
 from tp_rationale.data import names, tags
 from tp_rationale.data.answers import only_question
-from tp_rationale.data.cells import as_number, as_text, is_compound
+from tp_rationale.data.cells import as_rating, as_text, is_compound
 from tp_rationale.data.labels import label_key
 from tp_rationale.data.table import Row, Table
 from tp_rationale.errors import UsageError
@@ -18,7 +18,7 @@ from tp_rationale.examples import ONLY, Columns, Schema
 from tp_rationale.messages import Notify, listed, printable, quoted
 from tp_rationale.settings.data import DataSettings, as_names
 
-_CODE = re.compile(r"(?:https?://|www\.)\S+|\S+@\S+|(?=.*\d)[!-~]+|[\d\s:/.TZ+-]+")
+_CODE = re.compile(r"(?:https?://|www\.)\S+|\S+@\S+|(?=.*\d)[!-~]+|[\d\s:/.,;()TZ+-]+")
 _FEW_ROWS = 20
 
 
@@ -61,8 +61,10 @@ class _Profile:
 
     @cached_property
     def prose(self) -> float:
-        """The mean length of a row's cell, counting none for numbers, dates, links and codes."""
-        prose = (value for value in self.texts if not _CODE.fullmatch(value[:200]))
+        """The mean length of a row's cell, counting none for numbers, dates, links, codes and lists."""
+        prose = (
+            t for t in self.texts if not _CODE.fullmatch(t[:200]) and not is_compound(tags.written_out(t))
+        )
         return sum(map(len, prose)) / max(len(self.rows), 1)
 
     @property
@@ -82,7 +84,7 @@ class _Profile:
 
     @property
     def is_numeric(self) -> bool:
-        return sum(as_number(value) is not None for value in self.values) > len(self.values) * 0.8
+        return sum(as_rating(value) is not None for value in self.values) > len(self.values) * 0.8
 
 
 def find_roles(
@@ -140,12 +142,26 @@ def find_column(table: Table, name: str | None) -> str | None:
 
 def named_column(table: Table, name: str, role: str) -> str:
     """Return the column that the user asked for by name, or by its number from 1."""
-    numbered = {str(number): column for number, column in enumerate(table.columns, 1)}
+    numbered = {str(number): column for number, column in enumerate(table.layout or table.columns, 1)}
     if column := find_column(table, name) or numbered.get(name):
         return column
     raise UsageError(
         f"{table.name} has no {role} column {quoted(name)}. Its columns are {_listed(table.columns)}."
     )
+
+
+def listing_columns(table: Table, rows: Sequence[Row], name: str, expects_tags: bool) -> list[str]:
+    """Return the columns over which Jira spreads a list by repeating a name, or else just the one.
+
+    Unlike two people's answers, or a class beside its code, they never repeat a value and are not all full.
+    """
+    same = [name, *(c for number, c in enumerate(table.layout, 1) if c == f"{name} ({number})")]
+    if len(same) == 1:
+        return same
+    lists = [[key for column in same if (key := label_key(as_text(row.get(column))))] for row in rows]
+    is_ragged = expects_tags or any(0 < len(values) < len(same) for values in lists)
+    repeating = sum(len(set(values)) < len(values) for values in lists)
+    return same if is_ragged and not repeating else [name]
 
 
 Taken = Mapping[str | None, str]

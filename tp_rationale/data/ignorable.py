@@ -34,6 +34,12 @@ class _Kind(NamedTuple):
 
 
 _KINDS = {
+    "quotes": _Kind("Quoted replies", r"(?m)^(?:[^\d\n]*\d.*:\s*\n)?>.*", r"(?m)^>"),
+    "earlier_messages": _Kind(
+        "Earlier messages",
+        r"(?s)(?:-----\s?Original Message|\n_*\s?\nFrom: [^\n]*\n(?:Sent|Date): ).*",
+        "Original Message|\nFrom: ",
+    ),
     "links": _Kind("Links", r"(?i)(?:https?://|www\.)\S+", r"://|[wW]\."),
     "emails": _Kind("E-mail addresses", r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+", "@", r"(?<![\w.+-])"),
     "handles": _Kind("Handles", r"\B@\w+", "@"),

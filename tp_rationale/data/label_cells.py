@@ -7,9 +7,9 @@ from functools import cache
 from typing import Any
 
 from tp_rationale.data import names, tags
-from tp_rationale.data.cells import as_number, as_text, is_compound
+from tp_rationale.data.cells import as_number, as_rating, as_text, is_compound
 from tp_rationale.data.labels import tidy
-from tp_rationale.examples import Schema
+from tp_rationale.examples import NO, ONLY, Schema
 
 Cell = str | tuple[str, ...]
 """One value, which is empty if the cell is blank, or a list of values."""
@@ -17,11 +17,11 @@ _MOST_CODES = 20
 _BARE_LIST = re.compile(r"\[[^\[\]]*\]")
 
 
-def spread(cells: dict[str, list[Any]], expected: Schema, parses: bool) -> dict[str, list[Cell]]:
+def spread(cells: dict[str, list[Any]], expected: Schema, separator: str | None) -> dict[str, list[Cell]]:
     """Give a column of its own to each key of objects, and to each place in lists of 0 and 1."""
     columns: dict[str, list[Any]] = {}
     for name, column in cells.items():
-        if parses:
+        if separator != "none":
             parse = cache(tags.written_out)
             parsed = [parse(cell) if isinstance(cell, str) else cell for cell in column]
             if all(is_compound(cell) or not as_text(cell).strip() for cell in parsed):
@@ -33,12 +33,42 @@ def spread(cells: dict[str, list[Any]], expected: Schema, parses: bool) -> dict[
             keys = places(len(compound[0]), expected)
             column = [dict(zip(keys, cell, strict=True)) if is_compound(cell) else None for cell in column]
         objects = [cell if isinstance(cell, Mapping) else {} for cell in column]
-        if sum(map(bool, objects)) > len(compound) / 2 and len(compound) > len(column) / 100:
+        as_class = any(q.name in (ONLY, name) for q in expected) if expected else separator in (None, "none")
+        if name == "cats" and as_class and (classes := _exclusive(objects)):
+            columns[name] = classes
+        elif sum(map(bool, objects)) > len(compound) / 2 and len(compound) > len(column) / 100:
             for key in dict.fromkeys(key for cell in objects for key in cell):
                 columns[as_text(key)] = [cell.get(key) for cell in objects]
         else:
             columns[name] = column
     return {name: [_cell(value) for value in column] for name, column in columns.items()}
+
+
+def _exclusive(objects: list[Mapping[Any, Any]]) -> list[Any] | None:
+    """Return each row's class if spaCy's `cats` give 1 to exactly one of several, and 0 to the others."""
+    chosen = [[(key, value) for key, value in cats.items() if value not in (0, None)] for cats in objects]
+    if any(cats and [value for _, value in own] != [1] for cats, own in zip(objects, chosen, strict=True)):
+        return None
+    return [own[0][0] if own else None for own in chosen] if len(set().union(*objects)) > 1 else None
+
+
+def ticked(columns: dict[str, list[Cell]]) -> dict[str, list[Cell]]:
+    """Read the columns of a tick-all question as yes and blank. Each holds its own option, or nothing."""
+    if len(columns) < 2:
+        return columns
+    distinct = [set(cells) - {""} for cells in columns.values()]
+    options = [option for own in distinct for option in own]
+    are_options = all(
+        isinstance(option, str)
+        and tags.flag(option) != NO
+        and (tags.flag(option) or not tags.are_flags([option]))
+        for option in options
+    )
+    if max(map(len, distinct)) > 1 or len(set(options)) < len(options) or not are_options:
+        return columns
+    if not any("" in cells for cells in columns.values()):
+        return columns
+    return {name: ["yes" if cell else "" for cell in cells] for name, cells in columns.items()}
 
 
 def _are_bare_lists(column: list[Any]) -> bool:
@@ -84,14 +114,16 @@ def _are_indicators(lists: list[Any]) -> bool:
 
 
 def share_of_numbers(cells: list[Cell]) -> float:
-    """Return the share of the filled cells that are numbers."""
+    """Return the share of the filled cells that are numbers. `1 - Poor` is one only beside a bare number."""
     counts = Counter(cell if isinstance(cell, str) else "|".join(cell) for cell in cells if cell)
-    return sum(n for cell, n in counts.items() if as_number(cell) is not None) / max(counts.total(), 1)
+    if all(as_number(cell) is None for cell in counts):
+        return 0
+    return sum(n for cell, n in counts.items() if as_rating(cell) is not None) / counts.total()
 
 
 def are_ratings(name: str, cells: list[Cell]) -> bool:
     """Numbers are a rating, unless they are two, or a few whole ones from 0 or below, as codes of classes are."""
-    numbers = {number for value in _values(cells) if (number := as_number(value)) is not None}
+    numbers = {number for value in _values(cells) if (number := as_rating(value)) is not None}
     if len(numbers) < 3 or share_of_numbers(cells) <= 0.8:
         return False
     are_codes = len(numbers) <= _MOST_CODES and min(numbers) <= 0 and all(n.is_integer() for n in numbers)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from tp_rationale import limits
@@ -69,7 +69,11 @@ def read_labelled(
         table.columns += [name for name in late if any(name in row.cells for row in rows)]
     sample = rows[:: len(rows) // _PROFILED_ROWS + 1]
     roles = columns.find_roles(table, sample, settings, preferred, expected or {}, result.warnings.append)
-    result.text_column, result.label_column = one_or_several(roles.texts), one_or_several(roles.labels)
+    expects_tags = any(question.kind == "tag" for question in expected or ())
+    spreads = {name: columns.listing_columns(table, rows, name, expects_tags) for name in roles.labels}
+    later = {column for spread in spreads.values() for column in spread[1:]}
+    labels = {name: spread for name, spread in spreads.items() if name not in later}
+    result.text_column, result.label_column = one_or_several(roles.texts), one_or_several(list(labels))
     result.has_rationale_column = roles.rationale is not None
 
     skipped: dict[str, list[str]] = defaultdict(list)
@@ -84,7 +88,7 @@ def read_labelled(
 
     reader = AnswerReader(table.name, settings, expected or {}, result.notices.append, result.warnings.append)
     result.questions, given = reader.read(
-        {name: [row.get(name) for row, _ in usable] for name in roles.labels}
+        {name: [_label_cell(row, spread) for row, _ in usable] for name, spread in labels.items()}
     )
     misfits, strays = [], []
     known_columns = set(table.columns)
@@ -121,7 +125,7 @@ def read_labelled(
     result.notices.insert(
         0,
         f"{table.name}: {counted(len(result.examples), 'usable row')}, with texts from "
-        f"{columns.in_words(roles.texts)} and labels from {columns.in_words(roles.labels)}"
+        f"{columns.in_words(roles.texts)} and labels from {columns.in_words([*chain(*labels.values())])}"
         + ("." if table.headed else " (it has no header; if it does, use --set header=true)."),
     )
     if not result.examples:
@@ -147,6 +151,12 @@ def _filled_rows(table: Table) -> list[Row]:
         raise RationaleError(f"{table.name} has no rows. It needs one for each text, with its label.")
     check_rows(table.name, len(rows))
     return rows
+
+
+def _label_cell(row: Row, spread: list[str]) -> Any:
+    if len(spread) == 1:
+        return row.get(spread[0])
+    return [cell for column in spread if as_text(cell := row.get(column)).strip()] or None
 
 
 def _fault(row: Row, text: str, time_column: str | None, settings: DataSettings) -> str | None:

@@ -20,15 +20,27 @@ def tidy(label: str) -> str:
 def label_key(label: str) -> str:
     """Return what spellings of one label share. A data frame with a gap in it writes 1 as 1.0."""
     key = unicodedata.normalize("NFC", tidy(label).translate(_FULL_WIDTH)).casefold()
+    key = key.replace("i\u0307", "i")  # what `İ` folds to
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(key)) else key
+
+
+def _turkish_key(label: str) -> str:
+    """Read `I` as the capital of `ı`. That letter is not folded into `i`, since `sınır` is not `sinir`."""
+    return label_key(unicodedata.normalize("NFC", label).replace("I", "ı"))
 
 
 def merge_spellings(labels: Iterable[str], known: Sequence[str], notify: Notify) -> dict[str, str]:
     """Map each label to the spelling in `known`, or else to its commonest one."""
+    counts = Counter(labels)
+    turkish = {_turkish_key(label) for label in (*counts, *known) if "ı" in label}
+    keys = {
+        label: key if (key := _turkish_key(label)) in turkish else label_key(label)
+        for label in (*counts, *known)
+    }
     spellings = defaultdict(list)
-    for label, _ in Counter(labels).most_common():
-        spellings[label_key(label)].append(label)
-    chosen = {label_key(label): label for label in known}
+    for label, _ in counts.most_common():
+        spellings[keys[label]].append(label)
+    chosen = {keys[label]: label for label in known}
     merged = {
         label: label if label in known else chosen.get(key, tidy(group[0]))
         for key, group in spellings.items()
@@ -37,7 +49,7 @@ def merge_spellings(labels: Iterable[str], known: Sequence[str], notify: Notify)
     changes = [
         f"{quoted(old)} as {quoted(new)}"
         for old, new in merged.items()
-        if old != new and (len(spellings[label_key(old)]) > 1 or tidy(old) != new)
+        if old != new and (len(spellings[keys[old]]) > 1 or tidy(old) != new)
     ]
     if changes:
         notify(f"Merged labels that differ only in case or spacing: read {listed(changes)}.")

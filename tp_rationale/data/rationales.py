@@ -1,5 +1,6 @@
 """A person's rationale, given as a substring of the text or as offsets into it."""
 
+import html
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,6 +15,7 @@ from tp_rationale.examples import Example, Offsets, Question
 
 Mark = tuple[str, tuple[int, int]]
 """The key of the target or class that a span is evidence for, empty if it names none, and the span."""
+_HTML = re.compile(r"(<!--.*?(?:-->|\Z)|<[/!?a-zA-Z][^<>]*>)|&#?\w+;|\r\n|.", re.DOTALL)
 
 
 def with_rationale(example: Example, cell: Any, questions: Sequence[Question]) -> Example:
@@ -109,6 +111,8 @@ def _span(item: Any, text: str) -> tuple[int, int]:
     if isinstance(item, str) and item.strip():
         return locate(item.strip(), text)
     quote = None
+    if isinstance(item, Mapping) and isinstance(item.get("start"), str):  # a path into a page
+        return _in_html(item, text)
     if isinstance(item, Mapping):
         quote, item = item.get("text"), _offsets(item)
     if not is_compound(item) or len(item) < 2:
@@ -124,9 +128,34 @@ def _span(item: Any, text: str) -> tuple[int, int]:
     return start, end
 
 
+def _in_html(item: Mapping[str, Any], source: str) -> tuple[int, int]:
+    """Find in a page's source what was marked on the page, whose offsets count only what it shows."""
+    shown = [
+        (character, part.span())
+        for part in _HTML.finditer(source)
+        if not part[1] or part[1].lower().startswith("<br")
+        for character in ("\n" if part[1] or part[0] == "\r\n" else html.unescape(part[0]))
+    ]
+    page = "".join(character for character, _ in shown)
+    offsets = item.get("globalOffsets")
+    if words := as_text(item.get("text")).replace("\\n", " ").split():
+        near = (_offsets(offsets) if isinstance(offsets, Mapping) else _offsets(item)) or (0, 0)
+        found = [match.span() for match in re.finditer(r"\s*".join(map(re.escape, words)), page)]
+        start, end = min(found, key=lambda span: abs(span[0] - near[0]))  # with none, a ValueError
+    else:
+        start, end = _span(offsets, page)
+    return shown[start][1][0], shown[end - 1][1][1]
+
+
+def from_utf16(text: str, offset: int) -> int:
+    """Return in code points an offset that counts UTF-16 units."""
+    units = text.encode("utf-16-le")
+    return len(units[: 2 * max(offset, 0)].decode("utf-16-le", "ignore")) + max(offset - len(units) // 2, 0)
+
+
 def _quoted_near(quote: str, start: int, text: str) -> tuple[int, int]:
     """Let a span's own text decide where its offsets count otherwise, as a browser's count UTF-16."""
-    start = len(text.encode("utf-16-le")[: 2 * max(start, 0)].decode("utf-16-le", "ignore"))
+    start = from_utf16(text, start)
     for spelt in (quote, quote.replace("\\n", "\n")):  # Label Studio writes a line break as two characters
         if found := [match.span() for match in re.finditer(re.escape(spelt), text)]:
             return min(found, key=lambda span: abs(span[0] - start))

@@ -14,7 +14,7 @@ from typing import IO, Any
 
 from tp_rationale.data import names
 from tp_rationale.data.cells import as_text
-from tp_rationale.data.exports import doccano, explained, label_studio, prodigy
+from tp_rationale.data.exports import argilla, doccano, explained, label_studio, prodigy
 from tp_rationale.data.exports.common import agreed, grouped
 from tp_rationale.data.exports.hugging_face import with_class_names
 from tp_rationale.data.formats import arrow
@@ -23,6 +23,7 @@ from tp_rationale.data.formats.delimited import read_delimited
 from tp_rationale.data.formats.folders import is_visible, read_folder, shards_in
 from tp_rationale.data.formats.json_rows import is_json, read_json
 from tp_rationale.data.formats.memory import frame_table
+from tp_rationale.data.formats.rasa import is_rasa, read_rasa
 from tp_rationale.data.formats.workbook import read_workbook
 from tp_rationale.data.streams import (
     STANDARD_INPUT,
@@ -39,7 +40,7 @@ from tp_rationale.errors import RationaleError
 from tp_rationale.messages import Notify, listed, printable, quoted
 from tp_rationale.settings.data import DataSettings
 
-_TOOLS = (explained, label_studio, prodigy, doccano)
+_TOOLS = (explained, argilla, label_studio, prodigy, doccano)
 _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _ARROW = (arrow.PARQUET, arrow.ARROW_FILE, arrow.ARROW_STREAM)
 _UNREAD = {
@@ -127,6 +128,8 @@ def _parse(
     text = Decoded(head, stream, settings.encoding, reading)
     if settings.delimiter is None and is_json(text.head, suffix):
         return read_json(text, suffix, settings.header, reading)
+    if settings.delimiter is None and is_rasa(text.head, suffix):
+        return read_rasa(text.head, text.lines(), reading)
     return read_delimited(text.lines(), suffix, settings, reading)
 
 

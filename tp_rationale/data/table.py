@@ -51,6 +51,8 @@ class Table:
     """Columns of a tool's own, which are read only if the user names them."""
     predictions: str | None = None
     """A hidden column of a model's answers, which stands in where there are no labels."""
+    layout: Sequence[str] = ()
+    """Every column of a grid from left to right, with the stray ones that `columns` leaves out."""
 
     def place(self, row: Row) -> str:
         """Say where a row is."""

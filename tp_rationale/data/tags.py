@@ -13,6 +13,10 @@ from tp_rationale.examples import NO, YES
 
 SEPARATORS = "|;,#"
 _GAP = re.compile(r"n/?a|nan|null|[-?]|#[a-z/0]+[!?]?")
+_ARRAY = re.compile(r"(?:array|tensor)\((\[.*\])(?:,\s*dtype=[^()\[\]]*)?\)", re.DOTALL)
+_ITEM = re.compile(
+    r"""np\.\w+(?=\()|np\.(True|False)_|('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|[\w.+-]+)(\s+(?=['"\w-]))?"""
+)
 _FLAGS = dict.fromkeys(("1", "yes", "y", "true", "x", "✓", "✔"), YES) | dict.fromkeys(
     ("0", "no", "n", "false"), NO
 )
@@ -30,20 +34,22 @@ def are_flags(values: Iterable[str]) -> bool:
 
 def written_out(text: str) -> Any:
     """Return the list or object that a cell spells out as JSON, Python or NumPy does; or else the cell."""
-    body = text.strip()
+    body = array[1] if (array := _ARRAY.fullmatch(text.strip())) else text.strip()
     if body[:1] + body[-1:] not in ("[]", "{}", "()"):
         return text
     with warnings.catch_warnings(action="ignore"):  # Python warns of a backslash in a literal
-        for parse in (
-            json.loads,
-            lambda cell: ast.literal_eval(re.sub(r"(?<=['\d])\s+(?=['\d])", ", ", cell)),
-        ):
+        for parse in (json.loads, lambda cell: ast.literal_eval(_ITEM.sub(_as_literal, cell))):
             try:
                 value = parse(body)
             except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 continue
             return value if isinstance(value, list | tuple | set | dict) else text
     return text
+
+
+def _as_literal(item: re.Match[str]) -> str:
+    """NumPy prints no commas between items, and the type round a scalar: `np.int64(1)`, `np.True_`."""
+    return f"{item[2]}," if item[3] else item[1] or item[2] or ""
 
 
 def parts(cell: str, separator: str) -> tuple[str, ...]:

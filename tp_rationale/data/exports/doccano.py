@@ -3,7 +3,8 @@
 from typing import Any
 
 from tp_rationale.data.cells import as_text, is_compound
-from tp_rationale.data.exports.common import SPANS, agreed, finished, grouped, objects
+from tp_rationale.data.exports.common import SPANS, finished, grouped, objects
+from tp_rationale.data.rationales import from_utf16
 from tp_rationale.data.table import Reading, Row, Table, peek, row_size
 
 _BOOKKEEPING = {"user", "annotation_approver", "Comments", "annotations", "relations", "entities"}
@@ -29,7 +30,44 @@ def read(table: Table, reading: Reading) -> Table | None:
         groups = [[_split(row, row.get(label), label)] for row in table.rows]
     else:
         return None
-    return finished(table, agreed(table, groups, [label], reading), [label], _BOOKKEEPING)
+    _recount([row for group in groups for row in group], "Comments" in columns, reading)
+    return finished(table, groups, [label], reading, _BOOKKEEPING)
+
+
+def _recount(rows: list[Row], is_from_browser: bool, reading: Reading) -> None:
+    """Turn offsets into code points if they count UTF-16 units, in which an emoji is two.
+
+    A browser counts so, and a script that writes the same shape does not. The marks tell which it was, as
+    they begin and end where words do.
+    """
+    recounted, balance = [], 0
+    for row in rows:
+        text = as_text(row.cells.get("text", row.cells.get("data")))
+        given = [_triple(span) for span in row.cells.get(SPANS, ())]
+        if text.isascii() or not all(isinstance(n, int) for span in given for n in span[:2]):
+            continue
+        spans = [(from_utf16(text, start), from_utf16(text, end), name) for start, end, name in given]
+        if spans != given:
+            recounted.append((row, spans))
+            balance += sum(_fit(text, *span[:2]) for span in spans) - sum(_fit(text, *s[:2]) for s in given)
+    if recounted and (balance > 0 or (balance == 0 and is_from_browser)):
+        reading.notify(
+            f"The marks of {reading.name} count an emoji as two characters, and were moved to fit."
+        )
+        for row, spans in recounted:
+            row.cells[SPANS] = spans
+
+
+def _triple(span: Any) -> tuple[Any, ...]:
+    return tuple(map(span.get, ("start_offset", "end_offset", "label")) if isinstance(span, dict) else span)
+
+
+def _fit(text: str, start: int, end: int) -> int:
+    """Count the ends of a span that are the edge of a word."""
+    if not 0 <= start < end <= len(text):
+        return -1
+    opens = text[start].isalnum() and not text[start - 1 : start].isalnum()
+    return opens + (text[end - 1].isalnum() and not text[end : end + 1].isalnum())
 
 
 def _spans(cell: Any) -> list[Any]:

@@ -6,11 +6,12 @@ from typing import Any
 
 from tp_rationale.data import names
 from tp_rationale.data.cells import as_text, is_compound
-from tp_rationale.data.exports.common import SPANS, agreed, finished, grouped, objects
+from tp_rationale.data.exports.common import SPANS, finished, grouped, objects, repeats
 from tp_rationale.data.table import Reading, Row, Table, peek, row_size
 from tp_rationale.data.tags import written_out
 
 _BOOKKEEPING = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}
+_SPAN_LABELS = ("labels", "hypertextlabels", "htmllabels")
 _ANSWERS = ("choices", "taxonomy", "rating", "number")
 
 
@@ -48,7 +49,7 @@ def _full(table: Table, reading: Reading) -> Table:
             for result in objects(annotation.get("result")):
                 value, name = result.get("value"), as_text(result.get("from_name"))
                 if isinstance(value, dict) and "start" in value:
-                    answers[SPANS] += [value] * ("labels" in value)
+                    answers[SPANS] += _marks([value])
                 elif isinstance(value, dict) and (answer := _answer(value)) is not None:
                     name = f"{name} (label)" if name in ("", "id", "data", SPANS) else name
                     answers[name], controls[name] = answer, [] if is_compound(answer) else None
@@ -60,8 +61,8 @@ def _full(table: Table, reading: Reading) -> Table:
     rows = [row._replace(cells=controls | row.cells) if SPANS in row.cells else row for row in rows]
     groups = grouped(rows, lambda row: (as_text(row.cells["id"]) or row.number, str(row.cells["data"])))
     has_spans = any(row.cells.get(SPANS) for row in rows)
-    labels = list(controls) or ["label"] * has_spans
-    return finished(table, agreed(table, groups, labels, reading), labels)
+    labels = list(controls) or (["label"] if has_spans else [])
+    return finished(table, groups, labels, reading, submitted=lambda row: SPANS in row.cells)
 
 
 def _flat(table: Table, reading: Reading) -> Table:
@@ -74,15 +75,11 @@ def _flat(table: Table, reading: Reading) -> Table:
             values = [cell] if isinstance(cell, dict) else objects(cell)
             if any("start" in value for value in values):
                 del row.cells[name]
-                row.cells[SPANS] = [*(row.cells.get(SPANS) or ()), *(v for v in values if "labels" in v)]
+                row.cells[SPANS] = [*(row.cells.get(SPANS) or ()), *_marks(values)]
             elif values and (answer := _answer(values[0])) is not None:
                 row.cells[name] = controls[name] = answer
 
     # A single choice is a bare string, like the task's own data. In JSON, the controls follow the id.
-    def repeats(name: str) -> bool:
-        answers = [as_text(cell) for row in rows if as_text(cell := row.cells.get(name))]
-        return 0 < len(set(answers)) <= 0.7 * len(answers)
-
     order = [
         name for name in dict.fromkeys(key for row in rows for key in row.cells) if name not in _BOOKKEEPING
     ]
@@ -91,7 +88,9 @@ def _flat(table: Table, reading: Reading) -> Table:
     plain = [
         n
         for n in plain
-        if n not in (*controls, SPANS, "id") and names.rank(n, names.TEXT) is None and repeats(n)
+        if n not in (*controls, SPANS, "id")
+        and names.rank(n, names.TEXT) is None
+        and repeats(row.cells.get(n) for row in rows)
     ]
     labels = [name for name in order if name in controls or name in plain]
     for row in rows:
@@ -100,8 +99,17 @@ def _flat(table: Table, reading: Reading) -> Table:
             row.cells[name] = [cell] if cell and isinstance(cell, str) else cell
     groups = grouped(rows, lambda row: as_text(row.cells.get("id")) or row.number)
     is_sure = follows_id or len(labels) < 2 or not plain
-    found = (labels or ["label"] * (SPANS in order and "label" not in plain)) if is_sure else []
-    return finished(table, agreed(table, groups, labels, reading), found, _BOOKKEEPING)
+    if not labels and SPANS in order:
+        labels = ["label"]
+    result = finished(
+        table, groups, labels, reading, _BOOKKEEPING, lambda row: bool(as_text(row.get("annotation_id")))
+    )
+    return result if is_sure else replace(result, labels=())
+
+
+def _marks(values: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return the spans that have labels. On HTML, those go by other names."""
+    return [value | {"labels": value[key]} for value in values for key in _SPAN_LABELS if key in value]
 
 
 def _answer(value: dict[str, Any]) -> Any:

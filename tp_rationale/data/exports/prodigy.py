@@ -1,10 +1,11 @@
 """Prodigy: tasks with an `answer`, which ask about one label, offer options, or have spans."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
 from tp_rationale.data.cells import as_text, is_compound
-from tp_rationale.data.exports.common import SPANS, finished, grouped, objects
+from tp_rationale.data.exports.common import SPANS, agreed, finished, grouped, objects
 from tp_rationale.data.table import Reading, Row, Table, peek, row_size
 
 _ANSWERS = ("accept", "reject", "ignore")
@@ -22,8 +23,8 @@ def read(table: Table, reading: Reading) -> Table | None:
     hidden = _BOOKKEEPING | {column for column in table.columns if column.startswith("_")}
     if reading.texts_only:
         return replace(table, hidden=hidden)
-    rows = list(table.rows)
-    judged = [row for row in rows if _asked(row) and row.get("answer") in ("accept", "reject")]
+    rows = agreed(table, grouped(table.rows, _question), ["answer"], reading)
+    judged = list(filter(_is_judged, rows))
     groups = grouped(judged, lambda row: as_text(row.get("text")))
     verdicts: dict[int, Any] = {}
     if len({_asked(row) for row in judged}) == 1:  # one question, so a rejection is the other class
@@ -32,7 +33,23 @@ def read(table: Table, reading: Reading) -> Table | None:
         verdicts = {group[0].number: {_asked(row): _accepted(row) for row in group} for group in groups}
         merged = {row.number for group in groups for row in group[1:]}
         rows = [row for row in rows if row.number not in merged]
-    return finished(table, [_labelled(row, verdicts.get(row.number)) for row in rows], ["label"], hidden)
+    groups = grouped((_labelled(row, verdicts.get(row.number)) for row in rows), _task)
+    return finished(table, groups, ["label"], reading, hidden, _accepted)
+
+
+def _is_judged(row: Row) -> bool:
+    return bool(_asked(row)) and row.get("answer") in ("accept", "reject")
+
+
+def _question(row: Row) -> Hashable:
+    """Return what the answers of several people to one yes-or-no question share."""
+    return (as_text(row.get("text")), _asked(row)) if _is_judged(row) else row.number
+
+
+def _task(row: Row) -> Hashable:
+    """Return what their annotations of one text share, given the same options."""
+    options = sorted(as_text(option.get("id")) for option in objects(row.get("options")))
+    return as_text(row.get("text")) or row.number, *options
 
 
 def _accepted(row: Row) -> bool:

@@ -9,6 +9,7 @@ from tp_rationale import limits
 from tp_rationale.data import names
 from tp_rationale.data.cells import as_text
 from tp_rationale.data.formats.header import find_header
+from tp_rationale.data.formats.surveys import BOOKKEEPING, survey_header
 from tp_rationale.data.table import Reading, Row, Table, peek
 from tp_rationale.errors import RationaleError
 from tp_rationale.messages import counted, listed, quoted
@@ -32,17 +33,21 @@ def grid_table(
     sample, records = peek(records, lambda record: len(record.cells) + sum(len(str(c)) for c in record.cells))
     places = [index for index, record in enumerate(sample) if any(_texts(record.cells))]
     rows = [_texts(sample[index].cells) for index in places]
-    found = find_header(rows, reading.wanted, header)
-    heading = [] if found is None else rows[found]
+    survey = None if header is False else survey_header(rows)
+    found = survey.first if survey else find_header(rows, reading.wanted, header)
+    heading: list[str] = []
     if found is not None:
+        _, last, heading = survey or (found, found, rows[found])
+        if survey:
+            reading.notify(f"Read {last - found + 1} rows of {reading.name} as its header, as surveys have.")
         above = dict(zip(places, rows[:found], strict=False))
-        rows = rows[found + 1 :]
+        rows = rows[last + 1 :]
         # Rows of data stand above the header where it was sorted or shuffled in among them.
         full = {
             place: row for place, row in above.items() if sum(map(bool, row)) >= sum(map(bool, heading)) > 1
         }
         data = full if _share_a_value(list(full.values()), rows) else {}
-        records = chain((sample[place] for place in data), islice(records, places[found] + 1, None))
+        records = chain((sample[place] for place in data), islice(records, places[last] + 1, None))
         rows = [*data.values(), *rows]
         if titles := [" ".join(row).strip() for place, row in above.items() if place not in data]:
             reading.notify(
@@ -73,6 +78,8 @@ def grid_table(
         _named(records, columns, stray, heading, delimiter, header is None),
         unit,
         found is not None,
+        hidden=BOOKKEEPING if survey else (),
+        layout=columns,
     )
 
 
@@ -104,16 +111,16 @@ def _is_sparse(rows: list[list[str]], index: int) -> bool:
 
 
 def _column_names(heading: list[str], width: int, reading: Reading) -> list[str]:
-    columns: dict[str, None] = {}
+    columns: dict[str, str] = {}
     for index in range(width):
         name = given = " ".join("".join(heading[index : index + 1]).split()) or str(index + 1)
         while name in columns:
             name = f"{name} ({index + 1})"
-        if name != given:
-            reading.notify(
-                f"{reading.name} has two columns {quoted(given)}; the later is called {quoted(name)}."
-            )
-        columns[name] = None
+        columns[name] = given
+    if later := [quoted(name) for name, given in columns.items() if name != given]:
+        reading.notify(
+            f"{reading.name} repeats the names of columns. The later ones are called {listed(later)}."
+        )
     return list(columns)
 
 

@@ -47,7 +47,7 @@ def read_json(text: Decoded, suffix: str, header: bool | None, reading: Reading)
     if len(first) == 1 and suffix not in LINE_SUFFIXES and (inner := _unwrapped(first[0][1])) is not None:
         first, unit = list(enumerate(inner, 1)), "item"
     values = chain(first, values)
-    if first and isinstance(first[0][1], list):
+    if first and isinstance(first[0][1], list) and not _is_spacy_pair(first[0][1]):
         records = (Record(number, value if isinstance(value, list) else [None]) for number, value in values)
         return grid_table(records, header, reading, unit)
     table = keyed_table(reading.name, _rows(values), unit)
@@ -177,6 +177,8 @@ def _unwrapped(value: Any) -> list[Any] | None:
         return None
     if any(isinstance(item, str) and names.rank(key, names.TEXT) == 0 for key, item in value.items()):
         return None
+    if isinstance(rasa := value.get("rasa_nlu_data"), dict):
+        return _unwrapped({"rows": rasa.get("common_examples")})
     parts = list(value.values())
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
         return [value["columns"], *value["data"]]
@@ -192,10 +194,17 @@ def _unwrapped(value: Any) -> list[Any] | None:
     return None
 
 
+def _is_spacy_pair(value: Any) -> bool:
+    """Tell `[text, {"cats": {...}}]`, as spaCy's training examples are written."""
+    return isinstance(value, list) and len(value) == 2 and isinstance(value[1], dict) and "cats" in value[1]
+
+
 def _rows(values: Iterable[Numbered]) -> Iterator[Row]:
     for number, value in values:
         if isinstance(value, dict):
             yield Row(number, value)
+        elif _is_spacy_pair(value):
+            yield Row(number, {"text": value[0]} | value[1])
         elif value is _BROKEN:
             yield Row(number, {}, INVALID)
         else:

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from tp_rationale.data.table import Reading, Row, Table
 
 _FASTTEXT = re.compile(r"(?<!\S)__label__(\S+)")
 _SURELY_FASTTEXT = re.compile(r'\s*__label__[^\s,;"]+,?\s|.*\s__label__[^\s,;"]+\s*$')
+_QUOTED_FASTTEXT = re.compile(r'"__label__[^\s,;"]+ (?:[^"]|"")*+(?:"\s*)?$')
 _LABEL = r"(?P<label>[\w:.+/&-]{1,50})"
 _WORDY_LABEL = r"(?P<label>[\w&/ -]{1,50})"
 _SHAPES = {
@@ -43,11 +44,10 @@ def plain_lines(lines: Iterable[str], reading: Reading) -> Table:
 def labelled_lines(sample: list[str], lines: Iterable[str], reading: Reading) -> Table | None:
     """Read lines that the sample shows to be of a known shape. Return None for any others."""
     filled = [line.strip() for line in sample if line.strip()]
-    if any(_SURELY_FASTTEXT.match(line) for line in filled if "__label__" in line):
-        comma = ", " * all(
-            _FASTTEXT.sub("", line).lstrip()[:2] == ", " for line in filled if "__label__" in line
-        )
-        rows = (Row(number, _fasttext(line, comma)) for number, line in enumerate(lines, 1))
+    marked = [line for line in filled if "__label__" in line]
+    if any(_SURELY_FASTTEXT.match(line) or _QUOTED_FASTTEXT.match(line) for line in marked):
+        comma = ", " if all(_FASTTEXT.sub("", line).lstrip()[:2] == ", " for line in marked) else ""
+        rows = (Row(number, _fasttext(line, comma)) for number, line in _unquoted(lines))
         return Table(reading.name, ["text", "label"], rows, labels=["label"])
     if reading.texts_only or _are_columns(filled):
         return None
@@ -71,7 +71,21 @@ def _are_columns(lines: list[str]) -> bool:
     return any(sum(bool(re.search(mark, line)) for line in lines) >= 0.9 * len(lines) for mark in tight)
 
 
+def _unquoted(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Number fastText's lines. doccano quotes one as a CSV cell if it has a comma, a quote or a line break."""
+    numbered = enumerate(lines, 1)
+    for number, line in numbered:
+        if _QUOTED_FASTTEXT.match(line):
+            parts, quotes = [line], line.count('"')
+            while quotes % 2 and (following := next(numbered, None)):
+                parts.append(following[1])
+                quotes += following[1].count('"')
+            line = "".join(parts).rstrip()[1:].removesuffix('"').replace('""', '"')
+        yield number, line
+
+
 def _fasttext(line: str, comma: str) -> dict[str, object]:
+    line = line.partition(" __comment__")[0]  # doccano's annotators' remarks
     labels = [label.rstrip(",") for label in _FASTTEXT.findall(line)]
     text = _FASTTEXT.sub("", line).strip()
     return {"text": text.removeprefix(comma), "label": labels or None}

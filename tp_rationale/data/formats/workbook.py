@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from tp_rationale.data import names
 from tp_rationale.data.cells import as_text
+from tp_rationale.data.formats.extent import without_strays
 from tp_rationale.data.formats.grid import Record, grid_table
 from tp_rationale.data.formats.header import MOST_TITLE_ROWS
 from tp_rationale.data.table import Reading, Table
@@ -27,6 +28,7 @@ def read_workbook(file: IO[bytes], settings: DataSettings, reading: Reading) -> 
     import python_calamine as calamine
 
     try:
+        file = without_strays(file, reading)
         file.seek(0)
         book = calamine.load_workbook(file)
         listing = [sheet for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]

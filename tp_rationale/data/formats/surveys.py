@@ -1,0 +1,88 @@
+"""Headers of several rows, as Qualtrics and SurveyMonkey write them."""
+
+import re
+from collections import Counter
+from itertools import accumulate, pairwise, zip_longest
+from typing import NamedTuple
+
+from tp_rationale.data import names
+
+_IMPORT_ID = re.compile(r"""\{\s*["']ImportId["']""")
+_OPEN_ENDED = "Open-Ended Response"
+_NO_OPTION = ("", "Response", _OPEN_ENDED)
+_MOST_TITLE_ROWS = 5
+
+BOOKKEEPING = frozenset(
+    {
+        *("StartDate", "EndDate", "RecordedDate", "Status", "Progress", "Finished"),
+        *("Duration (in seconds)", "DistributionChannel", "UserLanguage", "Collector ID", "CollectorID"),
+    }
+)
+"""Columns that say how a response came in."""
+
+
+class Header(NamedTuple):
+    """The indices of a header's first and last rows, and the names that they give."""
+
+    first: int
+    last: int
+    names: list[str]
+
+
+def survey_header(rows: list[list[str]]) -> Header | None:
+    """Find a header of several rows among the first that are not blank."""
+    for first, heading in enumerate(rows[:-1][: _MOST_TITLE_ROWS + 1]):
+        below = rows[first + 1 :]
+        if sum(map(bool, heading)) < 2:
+            continue
+        if count := _qualtrics_rows(heading, below):
+            return Header(first, first + count, heading)
+        # In a sheet, a cell that is merged over both rows is in each.
+        pairs = [(a, "" if a == b else b) for a, b in zip_longest(heading, below[0], fillvalue="")]
+        if _has_options(pairs, below[1:], is_top=not first):
+            return Header(first, first + 1, _option_names(pairs))
+    return None
+
+
+def _qualtrics_rows(heading: list[str], below: list[list[str]]) -> int:
+    """Count the rows under Qualtrics's names: the questions and, except in a workbook, their ids."""
+    if len(below[0]) > len(heading) or sum(map(bool, below[0])) > sum(map(bool, heading)):
+        return 0  # a title
+    for count, row in enumerate(below[:2], 1):
+        if sum(bool(_IMPORT_ID.match(cell)) for cell in row) > 1:
+            return count
+    for name, second, third in zip_longest(heading, *(*below, [])[:2], fillvalue=""):
+        if name in ("StartDate", "ResponseId", "ResponseID") and below[0] != heading:
+            is_translated = third.startswith("R_") and second and not second.startswith("R_")
+            if is_translated or names.plain(second) == names.plain(name):
+                return 1
+    return 0
+
+
+def _has_options(pairs: list[tuple[str, str]], data: list[list[str]], is_top: bool) -> bool:
+    """Tell whether a row holds each question's options. It then has no respondent in its first cell."""
+    if pairs[0][1] or not pairs[0][0]:
+        return False
+    for index, (_, option) in enumerate(pairs):
+        is_marked = option == _OPEN_ENDED or (option == "Response" and "respondent" in pairs[0][0].lower())
+        if is_marked and not any(row[index : index + 1] == [option] for row in data):
+            return True
+    unnamed = [option for question, option in pairs if option and not question]
+    spans = any(a and b and c and not d for (a, b), (d, c) in pairwise(pairs))
+    is_id = re.search(r"\bid\b", names.plain(pairs[0][0])) and all(row[0] for row in data)
+    return bool(is_top and is_id and spans and len(unnamed) > 1)
+
+
+def _option_names(pairs: list[tuple[str, str]]) -> list[str]:
+    """Name a column by its question, or by its option where the question has several columns."""
+    written = [question for question, _ in pairs]
+    questions: list[str] = list(accumulate(written, lambda last, own: own or last))
+    widths = Counter(question for question, (_, option) in zip(questions, pairs, strict=True) if option)
+    uses = Counter(name for pair in pairs for name in pair)
+
+    def name(question: str, own: str, option: str) -> str:
+        if option in _NO_OPTION or widths[question] < 2:
+            return own or option
+        return option if uses[option] == 1 else f"{question}: {option}"
+
+    return [name(question, *pair) for question, pair in zip(questions, pairs, strict=True)]
