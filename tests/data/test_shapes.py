@@ -92,6 +92,13 @@ def test_a_number_is_a_columns_place_in_a_sheet_too(write):
     assert (found["text_column"], found["label_column"]) == ("answer", "area")
 
 
+def test_a_number_is_not_taken_for_the_start_of_a_name(write):
+    rows = [["id", "1. Why?", "2. Where?"], *([n, text, "ab"[n % 2]] for n, text in enumerate(TEXTS))]
+    assert (
+        report(write("form.csv", as_csv(rows)), text_column="2", label_column="3")["text_column"] == "1. Why?"
+    )
+
+
 def test_qualtrics_in_its_other_exports(write):
     names, questions, ids, *rows = grid("qualtrics.csv")
     saved = {
@@ -116,6 +123,7 @@ def test_surveymonkey_in_its_other_exports(write):
     saved = {
         "book.xlsx": as_xlsx([questions, options, *rows]),
         "numbers.csv": as_csv([questions, options, *numbered]),
+        "moved.csv": as_csv([row[2], row[1], row[0], *row[3:]] for row in [questions, options, *rows]),
         "spanish.csv": as_csv([questions, ["", "Respuesta abierta", "Respuesta", *options[3:]], *rows]),
     }
     for name, content in saved.items():
@@ -201,7 +209,7 @@ def test_other_yaml_is_refused(write, content, message):
 
 
 def test_spacys_categories_are_classes_only_if_they_exclude_each_other(write):
-    cats = [{"a": n % 2 == 0, "b": n % 2 == 1} for n in range(12)]
+    cats = [{"a": n % 2 == 0, "b": str(n % 2.0)} for n in range(12)]
     pairs = write("pairs.json", json.dumps([[t, {"cats": c}] for t, c in zip(TEXTS, cats, strict=True)]))
     assert [row.label for row in examples(pairs)] == list("ab" * 6)
     assert examples(pairs, tag_separator=",")[0].answers == {"a": "yes"}

@@ -134,7 +134,10 @@ def in_words(columns: list[str]) -> str:
 
 def find_column(table: Table, name: str | None) -> str | None:
     """Return the column, or the object of columns, of this name, allowing for case and spacing."""
-    if name is None or any(_is_within(column, name) for column in table.columns):
+    if name is None or name in table.columns:
+        return name
+    has_objects = table.keyed or not table.layout  # in a grid, `3. Why?` is not a part of `3`
+    if has_objects and any(_is_within(column, name) for column in table.columns):
         return name
     alike = [column for column in table.columns if names.plain(column) == names.plain(name) != ""]
     return alike[0] if len(alike) == 1 else None

@@ -9,7 +9,7 @@ from typing import Any
 from tp_rationale.data import names, tags
 from tp_rationale.data.cells import as_number, as_rating, as_text, is_compound
 from tp_rationale.data.labels import tidy
-from tp_rationale.examples import NO, ONLY, Schema
+from tp_rationale.examples import NO, ONLY, YES, Schema
 
 Cell = str | tuple[str, ...]
 """One value, which is empty if the cell is blank, or a list of values."""
@@ -46,10 +46,15 @@ def spread(cells: dict[str, list[Any]], expected: Schema, separator: str | None)
 
 def _exclusive(objects: list[Mapping[Any, Any]]) -> list[Any] | None:
     """Return each row's class if spaCy's `cats` give 1 to exactly one of several, and 0 to the others."""
-    chosen = [[(key, value) for key, value in cats.items() if value not in (0, None)] for cats in objects]
-    if any(cats and [value for _, value in own] != [1] for cats, own in zip(objects, chosen, strict=True)):
-        return None
-    return [own[0][0] if own else None for own in chosen] if len(set().union(*objects)) > 1 else None
+    classes = []
+    for cats in objects:
+        flags = {key: tags.flag(as_text(value)) for key, value in cats.items()}
+        chosen = [key for key, flag in flags.items() if flag == YES]
+        is_none = bool(cats) and all(flag == NO for flag in flags.values())
+        if len(chosen) > 1 or is_none or not tags.are_flags(filter(None, map(as_text, cats.values()))):
+            return None
+        classes.append(chosen[0] if chosen else None)
+    return classes if len(set().union(*objects)) > 1 else None
 
 
 def ticked(columns: dict[str, list[Cell]]) -> dict[str, list[Cell]]:
@@ -68,7 +73,7 @@ def ticked(columns: dict[str, list[Cell]]) -> dict[str, list[Cell]]:
         return columns
     if not any("" in cells for cells in columns.values()):
         return columns
-    return {name: ["yes" if cell else "" for cell in cells] for name, cells in columns.items()}
+    return {name: [YES if cell else "" for cell in cells] for name, cells in columns.items()}
 
 
 def _are_bare_lists(column: list[Any]) -> bool:

@@ -107,8 +107,8 @@ def _is_quadratic(widened: str, pattern: str) -> bool:
 
 
 def _matches_nothing(widened: str) -> bool:
-    marked = tf.strings.regex_replace(["", "a  aa"], widened, _MARKER + rb"\0" + b"\xfe")
-    return _MARKER + b"\xfe" in b"".join(marked.numpy())
+    only_empty = _around_characters(widened, _SIGN, "")  # these texts lack the sign
+    return _MARKER in b"".join(tf.strings.regex_replace(["", "aa"], only_empty, _MARKER).numpy())
 
 
 def _prefers_nothing(widened: str) -> bool:

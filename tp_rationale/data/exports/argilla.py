@@ -36,7 +36,7 @@ def read(table: Table, reading: Reading) -> Table | None:
         responses = list(_responses(row))
         people: dict[str, dict[str, Any]] = {}
         for question, person, status, value in responses:
-            if as_text(status) in ("submitted", ""):
+            if as_text(status) not in ("discarded", "draft"):
                 answers = people.setdefault(as_text(person), {SPANS: []})
                 if spans := [span for span in objects(value) if "start" in span]:
                     answers[SPANS] += spans

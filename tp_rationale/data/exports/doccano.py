@@ -43,7 +43,7 @@ def _recount(rows: list[Row], is_from_browser: bool, reading: Reading) -> None:
     recounted, balance = [], 0
     for row in rows:
         text = as_text(row.cells.get("text", row.cells.get("data")))
-        given = [_triple(span) for span in row.cells.get(SPANS, ())]
+        given = [_triple(span) for span in _spans(row.cells.get(SPANS))]
         if text.isascii() or not all(isinstance(n, int) for span in given for n in span[:2]):
             continue
         spans = [(from_utf16(text, start), from_utf16(text, end), name) for start, end, name in given]

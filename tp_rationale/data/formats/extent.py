@@ -94,6 +94,10 @@ def _before_gap(numbers: set[int], gap: int) -> int:
 
 
 def _xlsx_cells(xml: bytes) -> Iterator[_Cell]:
+    width = max(map(_column_number, set(re.findall(rb'r="([A-Z]{1,3})', xml))), default=1)
+    safe_height = max(limits.MAX_SPARSE_CELLS, _SPARSE * xml.count(b"</c>")) // width
+    if not re.search(rb'r="[A-Z]+\d{%d}' % len(str(safe_height)), xml):
+        return  # no row's number is long enough to matter, and going through the cells is slow
     for tag in _XLSX_CELL.finditer(xml):
         yield _Cell(int(tag[2]), _column_number(tag[1]), 1, tag.start(), _end(_XLSX_CELL_END, tag))
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import accumulate, pairwise, zip_longest
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from tp_rationale.data import names
@@ -31,10 +31,11 @@ class Header(NamedTuple):
 
 def survey_header(rows: list[list[str]]) -> Header | None:
     """Find a header of several rows among the first that are not blank."""
+    widest = 1
     for first, heading in enumerate(rows[:-1][: _MOST_TITLE_ROWS + 1]):
-        below = rows[first + 1 :]
-        if sum(map(bool, heading)) < 2:
+        if (filled := sum(map(bool, heading))) <= widest:  # only titles, which are narrower, stand above it
             continue
+        widest, below = filled, rows[first + 1 :]
         if count := _qualtrics_rows(heading, below):
             return Header(first, first + count, heading)
         # In a sheet, a cell that is merged over both rows is in each.
@@ -60,23 +61,22 @@ def _qualtrics_rows(heading: list[str], below: list[list[str]]) -> int:
 
 
 def _has_options(pairs: list[tuple[str, str]], data: list[list[str]], is_top: bool) -> bool:
-    """Tell whether a row holds each question's options. It then has no respondent in its first cell."""
-    if pairs[0][1] or not pairs[0][0]:
-        return False
+    """Tell whether a row holds each question's options: by SurveyMonkey's words, or else by its shape."""
+    name, cell = pairs[0]
+    lacks_id = not cell and bool(re.search(r"\bid\b", names.plain(name))) and all(row[0] for row in data)
     for index, (_, option) in enumerate(pairs):
-        is_marked = option == _OPEN_ENDED or (option == "Response" and "respondent" in pairs[0][0].lower())
+        is_marked = option == _OPEN_ENDED or (option == "Response" and lacks_id)
         if is_marked and not any(row[index : index + 1] == [option] for row in data):
             return True
-    unnamed = [option for question, option in pairs if option and not question]
-    spans = any(a and b and c and not d for (a, b), (d, c) in pairwise(pairs))
-    is_id = re.search(r"\bid\b", names.plain(pairs[0][0])) and all(row[0] for row in data)
-    return bool(is_top and is_id and spans and len(unnamed) > 1)
+    unnamed = sum(bool(option) and not question for question, option in pairs)
+    continues = any(all(left) and option and not question for left, (question, option) in pairwise(pairs))
+    return is_top and lacks_id and continues and unnamed > 1
 
 
 def _option_names(pairs: list[tuple[str, str]]) -> list[str]:
     """Name a column by its question, or by its option where the question has several columns."""
-    written = [question for question, _ in pairs]
-    questions: list[str] = list(accumulate(written, lambda last, own: own or last))
+    question = ""
+    questions = [question := own or question for own, _ in pairs]
     widths = Counter(question for question, (_, option) in zip(questions, pairs, strict=True) if option)
     uses = Counter(name for pair in pairs for name in pair)
 
