@@ -1,10 +1,12 @@
 """Explanations from a trained model, beside LIME and beside plain predictions. All start from raw strings."""
 
 import numpy as np
+from scipy.special import softmax
 
 import tp_rationale
 from benchmarks.processes import Figures
 from benchmarks.stopwatch import timed
+from tp_rationale.store.reading import read_spans
 
 _LIME_TEXTS, _SINGLE_TEXTS = 5, 500
 
@@ -14,23 +16,12 @@ def throughput(path: str) -> Figures:
     model = tp_rationale.load(path)
     texts = [example.text for example in model.split("dev")]
     model.explain(texts[:1])
-    lineup = model.players
-    import tensorflow as tf
     from lime.lime_text import LimeTextExplainer
-
-    from tp_rationale.inference.graph import _grid
-    from tp_rationale.text.reading import Reading
-
-    @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
-    def classify(text: tf.Tensor) -> tf.Tensor:
-        return tf.nn.softmax(lineup.classifier(_grid(*Reading.of(model.config)(text), lineup)))
 
     def predict(strings: list[str]) -> np.ndarray:
         """The classifier alone, batched as explanations are."""
-        answers = np.zeros((len(strings), len(model.labels)))
-        for rows in model.served.plan([len(text.encode()) for text in strings]):
-            answers[rows] = classify(tf.constant([strings[row] for row in rows]))
-        return answers
+        everything = [[(0, len(text))] for text in strings]
+        return softmax(read_spans(model, strings, everything, ["classifier"])["classifier"][:, 0], axis=1)
 
     predict(texts[:1])
     ours, plain = (

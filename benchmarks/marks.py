@@ -52,9 +52,9 @@ def load(name: str, count: str, **settings: Any) -> tuple[Config, Dataset]:
 
 
 def measure(name: str, count: str, shared: Path) -> Figures:
-    """Train, and return `evaluate`'s test scores. `shared` keeps the classifier's network, which sees no marks."""
+    """Train, and return `evaluate`'s test scores. `shared` keeps what was encoded."""
     config, dataset = load(name, count)
-    for members in shared.glob("*/members*"):
+    for members in shared.glob("*/stack*"):
         members.unlink()
     with tempfile.TemporaryDirectory() as folder:
         model = train_on(config, dataset, Path(folder), Listener(), shared=shared)

@@ -94,9 +94,8 @@ def game_at_budget(run: "Run", train: "Texts") -> "Phase":
         guess=truth,
         evidence=np.zeros(len(train.corpus.ids), np.float32),
     )
-    return Playing(
-        run, material, budget, None
-    )  # its learning rates are zero until a loop sets them, so the share stays
+    players = {name: run.team.players[name] for name in ("generator", "predictor", "complement")}
+    return Playing(run, material, budget, None, "game", **players)  # its rates are zero, so the share stays
 
 
 def epoch(rows: int, repeats: int) -> Figures:

@@ -40,7 +40,7 @@ def one_pass(words: int, out: str) -> Figures:
             if (phase, step) == ("game", _STEPS):
                 raise _Enough
 
-    settings = {"vectors": "corpus", "fraction": 0.2, "checks": 1, "pretraining_steps": 0}
+    settings = {"vectors": "corpus", "fraction": 0.2, "checks": 1, "pretraining_steps": 0, "unit": "token"}
     settings |= {"classifier_steps": 2 * _STEPS, "game_steps": _STEPS, "batch_words": _BATCH_WORDS}
     with contextlib.suppress(_Enough):
         tp_rationale.train(*_reviews(words), out=f"{out}/passes-{os.getpid()}", progress=Watch(), **settings)

@@ -81,8 +81,8 @@ def few_steps(scratch: Path) -> Figures:
     file = _write_rows(scratch / "few.csv", [(row["text"], row["label"]) for row in reviews[::24][:500]])
     sides = {
         "earlier": (earlier(), {}),
-        "same_member": (ROOT, {"members": "bilstm"}),
-        "with_ngrams": (ROOT, {"members": "bilstm,ngrams"}),
+        "words": (ROOT, {"unit": "word"}),
+        "phrases": (ROOT, {}),
     }
     rounds = [
         [
@@ -92,7 +92,7 @@ def few_steps(scratch: Path) -> Figures:
         for _ in range(_REPEATS)
     ]
     before, same, more = map(statistics.median, zip(*rounds, strict=True))
-    rows = [_row("The BiLSTM alone, processor seconds", before, same), _row("With n-grams too", before, more)]
+    rows = [_row("Word players, processor seconds", before, same), _row("Phrase players", before, more)]
     return dict(zip(sides, (before, same, more), strict=True)) | {"table": [_HEADING, *rows]}
 
 

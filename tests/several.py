@@ -30,7 +30,7 @@ def tasting_notes(count, seed=0, missing=0.2):
     for _ in range(count):
         colour, verdict = draw.choice(COLOURS), draw.choice(list(STARS))
         tags = ["lacing"] * (draw.random() < 0.4)
-        body = [verdict, *tags, *draw.sample(_FILLERS, 4)]
+        body = [f"{word} {draw.choice(_FILLERS)}." for word in (verdict, *tags, *draw.sample(_FILLERS, 2))]
         draw.shuffle(body)
         answers = {"colour": colour, "stars": STARS[verdict]}
         answers = {name: None if draw.random() < missing else answer for name, answer in answers.items()}
@@ -40,16 +40,13 @@ def tasting_notes(count, seed=0, missing=0.2):
 
 
 def tags_model(tmp_path_factory):
-    """Three tags of synthetic tickets, with n-grams, a fitted budget and enough dev rows to be judged on."""
+    """Three tags of synthetic tickets, with n-grams and enough dev rows to be judged on."""
 
     def columns(rows):
         return [row.text for row in rows], [list(row.answers) for row in rows]
 
     def fill(folder):
-        rows, settings = (
-            tagged_tickets(800),
-            SHORT | {"members": "bilstm,ngrams", "words": 3, "fit_budget": True},
-        )
+        rows, settings = tagged_tickets(800), SHORT | {"members": "bilstm,ngrams", "unit": "phrase"}
         held = {"dev": columns(rows[440:760]), "test": columns(rows[760:])}
         tp_rationale.train(*columns(rows[:440]), **held, out=folder / "tags", progress=False, **settings)
 
@@ -57,7 +54,7 @@ def tags_model(tmp_path_factory):
 
 
 def train_mixed(home, out, **arguments):
-    settings = SHORT | READING | {"members": "encoder", "sentence_encoders": str(home / "bert"), "words": 1.5}
+    settings = SHORT | READING | {"members": "encoder", "sentence_encoders": str(home / "bert")}
     return tp_rationale.train(tasting_notes(300), out=out, **settings | arguments)
 
 

@@ -40,7 +40,7 @@ def test_training_is_given_what_the_clean_texts_give():
         held = (texts[:20], labels[:20])
         dataset = dataset_from_memory(config, texts[40:], labels[40:], held, (texts[20:40], labels[20:40]))
         config, *rest = prepare(config, dataclasses.replace(dataset, unlabelled=texts[20:40]), print)
-        targets, arrays, background = rest[0], *map(dataclasses.asdict, rest[1:])
+        targets, arrays, background = rest[0], *map(dataclasses.asdict, rest[1:3])
         del arrays["corpus"]["offsets"], background["offsets"]
         return config.model_dump(exclude=set(IGNORING)), targets.names, arrays, background
 
@@ -48,7 +48,7 @@ def test_training_is_given_what_the_clean_texts_give():
     np.testing.assert_equal(prepared(planted, **IGNORING), prepared(texts))
 
 
-@pytest.fixture(scope="module", params=["bilstm and n-grams", "encoder"])
+@pytest.fixture(scope="module", params=["n-grams", "encoder"])
 def case(request, tmp_path_factory):
     if request.param == "encoder":
         notes = tasting_notes(12, seed=2)

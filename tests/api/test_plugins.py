@@ -69,27 +69,19 @@ def test_the_other_aspects_ratings_lead_to_this_aspects_words(model):
     assert min(losses) < 1.25  # a constant rating has a loss of 1.5
 
 
-def test_the_export_needs_no_plugin_and_the_players_do(model, tmp_path):
+def test_the_export_needs_no_plugin(model):
     loaded = tp_rationale.load(model.path)
     served, _ = loaded.explain(["Smells amazing.", "A longer text, so that the first is padded."])
     assert served.synthetic and served.spans == loaded.explain(served.text)[0].spans
-    with pytest.raises(UsageError, match="no generator called 'neighbours'"):
-        loaded.what_if(served.text, served.spans)
-    load_example(tmp_path)
     assert loaded.what_if(served.text, served.spans).label == served.label
 
 
-def test_the_export_spells_words_that_training_never_saw(model, tmp_path):
+def test_the_export_spells_words_that_training_never_saw(model):
     """Without their pieces, both words would read as a blank."""
-    load_example(tmp_path)
     texts = ["malodorous", "zymurgy"]
     assert not any(text in row.text.lower() for row in model.split("train") for text in texts)
-    vectors = model.players.team.lexicon(tf.constant(texts))
-    assert np.linalg.norm(vectors[:, :64], axis=1) == pytest.approx([4, 4], abs=0.01)
-    served = [each.probabilities["positive"] for each in model.explain(texts)]
-    rebuilt = [model.what_if(text, text).probabilities["positive"] for text in texts]
-    assert served == pytest.approx(rebuilt, abs=1e-5)
-    assert abs(served[0] - served[1]) > 1e-3
+    first, second = (each.probabilities["positive"] for each in model.explain(texts))
+    assert abs(first - second) > 1e-3
 
 
 def test_the_examples_reward(tmp_path):

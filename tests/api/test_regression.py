@@ -1,4 +1,4 @@
-"""Ratings, learnt through a frozen transformer and with a frozen teacher."""
+"""Ratings, learnt through a frozen transformer."""
 
 import random
 
@@ -26,8 +26,6 @@ def model(tmp_path_factory, one_layer):
         variant="minimax",
         encoder="transformer",
         fine_tune=False,
-        teacher="frozen",
-        teacher_weight=1.0,  # the players learn from the teacher's ratings alone
         **LEARNING | one_layer | {"final_steps": 0},
     )
 

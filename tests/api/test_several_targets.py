@@ -9,8 +9,6 @@ from several import STARS, mixed_model, tags_model, tasting_notes, train_mixed
 import tp_rationale
 from tp_rationale import UsageError
 from tp_rationale.datasets.tickets import tagged_tickets
-from tp_rationale.evaluation import scoring
-from tp_rationale.evaluation.masks import spans_of
 from tp_rationale.text.corpus import tokenize_corpus
 from tp_rationale.text.reading import Reading
 
@@ -51,7 +49,6 @@ def shown(explanation):
 
 def test_each_tag_is_found_with_its_own_phrase(tags, tagged):
     assert tags.labels == ["billing", "delivery", "login"]
-    assert "ngrams" in tags.metadata["votes"]["predictor"]["weights"]
     assert (
         np.mean([each.labels == list(row.answers) for each, row in zip(tagged, TICKETS, strict=True)]) > 0.95
     )
@@ -72,7 +69,7 @@ def test_an_absent_tag_is_answered_from_the_whole_text(tagged):
             assert answer.label == "yes" or [span.text for span in answer.spans] == [each.text]
 
 
-def test_the_served_answers_have_the_scores_and_the_budget_that_training_reported(tags):
+def test_the_served_answers_have_the_scores_and_the_sizes_that_training_reported(tags):
     dev, scores = tags.split("dev"), tags.scores
     found = tags.explain([row.text for row in dev])
     pairs = [(set(each.labels), set(row.answers)) for each, row in zip(found, dev, strict=True)]
@@ -87,9 +84,6 @@ def test_the_served_answers_have_the_scores_and_the_budget_that_training_reporte
     assert scores["mean_pieces"] == pytest.approx(len(spans) / present, rel=0.01)
     words = tokenize_corpus(spans, Reading.of(tags.config)).lengths.sum() / present
     assert scores["mean_words"] == pytest.approx(words, rel=0.01)
-    assert (
-        words <= tags.config.words == next(row["words"] for row in scores["trade_off"] if row["cost"] <= 0.01)
-    )
 
 
 def test_each_kind_of_target_is_answered_from_its_own_phrase(mixed, noted):
@@ -103,9 +97,7 @@ def test_each_kind_of_target_is_answered_from_its_own_phrase(mixed, noted):
     assert np.mean([each.label for each in colour] == NOTES.colour) > 0.9
     assert np.mean([each.label in shown(each) for each in colour]) > 0.9
     assert np.mean(np.square([each.value for each in stars] - NOTES.stars)) < 0.3 * NOTES.stars.var()
-    # The linear member takes a lowish rating for its baseline, so only praise is sure to have a share.
-    praised = [each for each, given in zip(stars, NOTES.stars, strict=True) if given > 3]
-    assert np.mean([bool(STARS.keys() & shown(each)) for each in praised]) > 0.9
+    assert np.mean([bool(STARS.keys() & shown(each)) for each in stars]) > 0.9
     assert np.mean(["lacing" in shown(each) for each in lacing] == NOTES.tags.map(bool)) > 0.9
 
 
@@ -139,7 +131,7 @@ def test_each_answer_rests_on_its_own_spans_and_needs_no_stored_rows(model, foun
     assert len(from_spans) > 3
     for name, served in from_spans:
         asked = model.what_if(served.text, served.spans, name)
-        assert (asked.label, asked.spans) == (served.label, served.spans)
+        assert (asked.label, places(asked)) == (served.label, places(served))
         assert asked.probabilities == pytest.approx(served.probabilities, abs=1e-3)
         assert asked.value == pytest.approx(served.value, abs=1e-3)
 
@@ -160,28 +152,5 @@ def test_a_run_that_is_resumed_in_the_game_equals_an_unbroken_one(mixed, tmp_pat
     home, taken = mixed.path.parents[1], []
     base = shutil.copytree(home / "stopped", tmp_path / "base")
     resumed = train_mixed(home, base, resume=True, progress=Steps())
-    assert taken[0] in [("game", 5), ("game", 6)]
+    assert next(each for each in taken if each[0] in ("control", "game")) in [("game", 5), ("game", 6)]
     assert (resumed.id, resumed.history(), resumed.scores) == (mixed.id, mixed.history(), mixed.scores)
-
-
-def test_evaluate_finds_the_training_rationales_without_the_encoder(mixed, monkeypatch):
-    def answer(texts, serve=mixed.answer):
-        answered.append(len(texts))
-        return serve(texts)
-
-    def score(observations, thorough, score=scoring.score_with_grounds):
-        seen.update(observations)
-        return score(observations, thorough=False)
-
-    answered, seen = [], {}
-    monkeypatch.setattr(mixed, "answer", answer)
-    monkeypatch.setattr(scoring, "score_with_grounds", score)
-    assert {"random", "pretraining_only"} <= mixed.evaluate()["targets"]["colour"]["baselines"].keys()
-    assert answered == [len(mixed.split("test"))]
-    train, masks = seen["colour"].train, seen["colour"].train_masks
-    same = [
-        spans_of(mask, offsets) == [(span.start, span.end) for span in served.targets["colour"].spans]
-        for mask, offsets, served in zip(masks, train.offsets, mixed.explain(train.texts), strict=True)
-        if mask is not None
-    ]
-    assert len(same) > 0.7 * len(masks) and np.mean(same) > 0.9

@@ -114,8 +114,7 @@ def test_a_damaged_checkpoint_is_named(unfinished, name):
         ("saved_model.pb", ["explain", "a text"]),
         ("variables/variables.index", ["explain", "a text"]),
         ("variables/variables.data-00000-of-00001", ["explain", "a text"]),
-        ("assets.extra/players.npz", ["evaluate"]),
-        ("assets.extra/members.npz", ["evaluate"]),
+        ("assets.extra/train.jsonl.gz", ["evaluate"]),
     ],
 )
 def test_a_damaged_model_is_named(model, name, command, damage):

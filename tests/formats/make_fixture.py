@@ -27,16 +27,8 @@ from tp_rationale.store.metadata import FORMAT_VERSION
 SETTINGS = READING | {
     "name": "fixture",
     "vectors": "corpus",
-    "members": "bilstm,ngrams",
-    "evidence": "members",
-    "words": 1.5,
     "corpus_size": 16,
-    "units": 8,
-    "dropout": 0.1,
-    "classifier_rate": 0.02,
-    "classifier_steps": 20,
     "game_steps": 30,
-    "final_steps": 6,
 }
 STORED_STEP = 27
 AWKWARD = ["", "🍺 Café: didn't pour\u00a0a THICK head, zymurgically murky!", "no head"]

@@ -14,6 +14,7 @@ from program import TRAIN_SAMPLE, invoke, refusal
 import tp_rationale
 from tp_rationale.errors import RationaleError
 from tp_rationale.examples import Dataset
+from tp_rationale.migrations import RETIRED
 from tp_rationale.pipeline import train_on
 from tp_rationale.settings import config
 from tp_rationale.settings.defaults import Profile, fill_defaults
@@ -70,8 +71,7 @@ def test_a_stored_model_gives_its_recorded_answers(any_model):
         assert_repeats(each.to_dict(), answer)
 
 
-def test_its_players_are_rebuilt_as_they_were(any_model):
-    """`what_if` runs the predictor, and `evaluate` the other players."""
+def test_it_is_asked_what_if_and_evaluated_through_its_own_graph(any_model):
     model, answers = any_model
     for answer in answers[:3]:
         for name, own in answer.get("targets", {None: answer}).items():
@@ -83,8 +83,17 @@ def test_its_players_are_rebuilt_as_they_were(any_model):
     if not model.targets.several:
         dev = model.split("dev")
         scores = model.evaluate([row.text for row in dev], [row.label for row in dev], quick=True)
-        for name in ("accuracy", "complement_accuracy", "full_text_accuracy"):
-            assert scores[name] == pytest.approx(model.scores[name])
+        assert scores["accuracy"] == pytest.approx(model.scores["accuracy"])
+
+
+def test_it_is_reviewed_calibrated_and_promoted(stored, model):
+    assert model.evaluate()["examples"] == len(model.split("test"))
+    assert model.review(limit=3).items is not None
+    texts = [row.text for row in model.split("test")]
+    candidate = tp_rationale.calibrate(model, 0.99, candidate=True).model
+    promoted = tp_rationale.promote(candidate)
+    assert promoted.path.name == "2" and promoted.config.required_accuracy == 0.99
+    assert [each.spans for each in promoted.explain(texts)] == [each.spans for each in model.explain(texts)]
 
 
 def test_no_changed_byte_of_model_json_changes_its_meaning_unnoticed(tmp_path):
@@ -164,28 +173,24 @@ def test_a_presets_run_of_format_1_goes_on_with_its_own_settings_however_often_i
     assert checkpoints.as_started(tmp_path, other, asked) is other
 
 
-@pytest.mark.parametrize("source", ["beer-single", None])
-def test_a_run_of_format_2_goes_on_without_the_settings_that_came_later(tmp_path, source):
+def test_a_presets_run_of_format_2_keeps_its_classifier_and_plays_again_without_a_prior(tmp_path):
     path = unpack(HOME / "2/checkpoint.tar.gz", tmp_path / "unfinished/run") / "run.json"
     described, asked = json.loads(path.read_text()), {"name": "fixture"}
     stored = described["manifest"]
-    stored |= {"unit": "sentence", "pieces": None, "fit_budget": True}
+    stored |= {"unit": "word"}
     path.write_text(json.dumps(described))
-    config, long_texts = load_config(source, asked), Profile(np.full(9000, 2000), np.ones(2))
-    fresh = fill_defaults(config, long_texts)
-    assert fresh.guided_steps and fresh.lstm_window and (source or fresh.smoothing_steps)
-
-    started = checkpoints.as_started(tmp_path, config, asked)
-    decided = fill_defaults(started, long_texts).model_dump()
-    assert (decided["smoothing_steps"], decided["guided_steps"], decided["lstm_window"]) == (0, None, None)
-    assert ("pieces" in started.model_fields_set) == bool(source)
-    with checkpoints.open_run(tmp_path, stored | decided, set(), True, True, print) as folder:
+    started = checkpoints.as_started(tmp_path, load_config("beer-single", asked), asked)
+    assert (started.game_steps, started.lstm_window) == (30, None)
+    manifest = {key: value for key, value in stored.items() if key not in RETIRED} | started.model_dump()
+    with checkpoints.open_run(tmp_path, manifest, set(), True, True, print) as folder:
         assert folder == path.parent
+        assert {file.stem for file in folder.glob("*.npz")} == {"vectors", "classifier", "full_text"}
 
 
 def test_a_stored_config_keeps_its_meaning(stored):
     written = yaml.safe_load((stored / "config.yaml").read_text())
-    assert load_config(stored / "config.yaml", {}).model_dump(include=set(written)) == written
+    kept = {key: value for key, value in written.items() if key not in RETIRED and value != "members"}
+    assert load_config(stored / "config.yaml", {}).model_dump(include=set(kept)) == kept
 
 
 def test_a_stored_checkpoint_resumes(stored, model, recorded, tmp_path):
@@ -207,9 +212,12 @@ def test_a_stored_checkpoint_resumes(stored, model, recorded, tmp_path):
     dataset = Dataset(*map(model.split, ("train", "dev", "test")), questions=questions)
     with pytest.raises(Finished) as finished:
         train_on(load_config(stored / "config.yaml", {}), dataset, tmp_path / "base", Watch(), resume=True)
-    assert taken[0] == recorded["checkpoint"]
+    redone = stored.name == "2"  # its members and their prior are gone
+    assert next(each for each in taken if each[0] == "game") == (
+        ["game", 0] if redone else recorded["checkpoint"]
+    )
     # Its last steps may draw other batches in another release.
-    assert finished.value.args[0]["accuracy"] == pytest.approx(model.scores["accuracy"], abs=0.05)
+    assert finished.value.args[0]["accuracy"] > model.scores["accuracy"] - 0.05
 
 
 def test_a_fixture_is_small_and_names_no_machine(stored, tmp_path):

@@ -35,7 +35,13 @@ def test_words_are_shared_equally_and_a_fraction_by_length(run):
 
 def test_the_papers_hinges_charge_only_for_the_excess(run):
     config = Config(word_penalty=3, piece_penalty=0.5)
-    found = run(hinge_cost, [MASKS], [6, 4, 0, 6], Budget(2, None, 1, None, 2), config)
+    found = run(
+        hinge_cost,
+        [MASKS],
+        (np.arange(6) < np.c_[[6, 4, 0, 6]]).tolist(),
+        Budget(2, None, 1, None, 2),
+        config,
+    )
     assert_allclose(found, [[(3 * 2 + 0.5 * 2 * 2) / 6, 0, 0, 3 * 4 / 6]], 1e-6)
 
 
@@ -43,7 +49,7 @@ def test_the_papers_hinges_charge_only_for_the_excess(run):
 def test_prices_are_relative_to_the_budget(run, monkeypatch, pieces, piece_cost):
     monkeypatch.setattr(budget, "_SPREAD", 0.08)
     chances = [[1, 0.5, 1, 1], [1, 0, 0, 0]]  # 3.5 words in 1.5 pieces, and 1 word, against a budget of 2
-    found = run(priced_cost, chances, [4, 4], Budget(2, None, pieces, None, 2), 0.4, 0.1)
+    found = run(priced_cost, chances, [[1] * 4] * 2, Budget(2, None, pieces, None, 2), 0.4, 0.1)
     word_cost = [0.4 * 0.75 + 0.08 * 0.75**2, -0.4 * 0.5 + 0.08 * 0.5**2]
     assert_allclose(found, np.add(word_cost, piece_cost), 1e-5)
 

@@ -10,7 +10,6 @@ from tp_rationale.game.rewards import REWARDS, Outcome
 from tp_rationale.game.step import fit
 from tp_rationale.inference.feeder import loose_signature
 from tp_rationale.players.weights import get_weights, set_weights
-from tp_rationale.players.words import keep
 from tp_rationale.settings.config import Config
 
 TEXTS, LENGTH = 400, 5
@@ -45,10 +44,10 @@ def read():
         for variable in learner.optimizer.variables:
             variable.assign(tf.zeros_like(variable))
         learner.optimizer.learning_rate = 0.05
-        words = keep(train.words, tf.constant(train_masks[mask] == selected), packed)
+        words = train.words.keep(tf.constant(train_masks[mask] == selected), packed)
         for _ in range(100):
             step(words)
-        return team.predictor(keep(test.words, tf.constant(test_masks[mask] == selected), packed))[None]
+        return team.predictor(test.words.keep(tf.constant(test_masks[mask] == selected), packed))[None]
 
     read.truth = test.targets
     return read

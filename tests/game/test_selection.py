@@ -49,12 +49,9 @@ def test_the_rule(run, texts, piece_gain, max_words, expected):
         ("a top-notch pub", "word", {"notch": 9}, None, "top - notch"),
         ("in town great food", "word", {"in": 5, "great": 1}, None, "great"),
         ("the food", "word", {"the": -0.5}, None, "food"),
-        ("cold soup, but a kind waiter", "phrase", {"kind": 9}, None, "but a kind waiter"),
-        ("Cold soup. A kind waiter.", "sentence", {"soup": 9}, None, "cold soup ."),
         ("great soup, but not very warm", "word", {"great": 3, "warm": 1}, 4, "great not very warm"),
         ("great soup, but not very warm", "word", {"great": 3, "warm": 1}, 3, "great"),
-        ("Cold soup. A kind waiter.", "sentence", {"soup": 9, "kind": 20}, 6, "a kind waiter ."),
-        ("Cold soup. A kind waiter.", "sentence", {"kind": 9}, 2, "a kind"),
+        ("cold soup, not very kind", "word", {"kind": 9}, 2, "not very"),
     ],
 )
 def test_whole_units_are_selected_with_their_negations_within_the_cap(

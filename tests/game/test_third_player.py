@@ -64,7 +64,7 @@ def planted(count):
 
 @pytest.fixture(autouse=True)
 def one_cue_at_first(monkeypatch):
-    def evidence(run, classifier, cases):
+    def evidence(run, cases):
         chosen = np.isin(cases.corpus.types, [b"good", b"bad", b"beer"])[cases.corpus.ids]
         return Evidence(np.float32(0.02 + 0.96 * chosen))
 
@@ -75,16 +75,18 @@ def read_afresh(**settings):
     """Play, and return the accuracy of readers that never played: from the rationales, and from the rest."""
     rows = planted(1300)
     dataset = Dataset(rows[:1000], rows[1000:], [])
-    config, targets, texts, _ = prepare(load_config(None, SETTINGS | settings), dataset, print)
+    config, targets, texts, *_ = prepare(load_config(None, SETTINGS | settings), dataset, print)
     one_hot = 2 * np.eye(len(texts.corpus.types), dtype=np.float16)[:, 1:]  # no vector gives a class away
     team = Team(config, targets, {"words": pack_strings(texts.corpus.types), "vectors": one_hot}, {})
     feeder = Feeder(team, texts.corpus)
-    rule = trainer.train_players(
+    rule = trainer.train_word_players(
         Run(config, feeder, find_replicas(), Checkpoints(None), Listener()), texts
-    ).rule
+    ).graph.rule
 
     dev = texts.part(dev=True)
-    scores = feeder.scores(dev.corpus, np.zeros((len(dev), 2), np.float32), np.zeros(len(dev), int))
+    scores = feeder.scores(
+        team.generator, dev.corpus, np.zeros((len(dev), 2), np.float32), np.zeros(len(dev), int)
+    )
     mask, _ = apply_rule(scores, dev.corpus, rule, None)
     assert 1.8 < mask.sum() / len(dev) <= 2
 

@@ -4,8 +4,6 @@ import numpy as np
 import tensorflow as tf
 
 from tp_rationale.game.batch import Batch
-from tp_rationale.players.members.linear import FEATURES, LinearMember
-from tp_rationale.players.members.ngrams import count_ngrams
 from tp_rationale.players.team import Team
 from tp_rationale.players.transformer import read_transformer
 from tp_rationale.players.words import Words
@@ -16,7 +14,15 @@ from tp_rationale.text.word_pieces import pack_strings
 
 VOCABULARY = ["", "huge", "thin", "head", "lacing", "not", "great", "dull", "foam", "tan", "zebra", "42", "."]
 """To the tiny BERT, `zebra` and `42` are several pieces each."""
-PLAIN = {"units": 4, "dropout": 0.0, "word_dropout": 0.0, "sentence_weight": 0.0, "words": 2, "pieces": 1}
+PLAIN = {
+    "unit": "word",
+    "units": 4,
+    "dropout": 0.0,
+    "word_dropout": 0.0,
+    "sentence_weight": 0.0,
+    "words": 2,
+    "pieces": 1,
+}
 ENCODERS = {
     "bilstm": {"encoder": "bilstm"},
     "frozen": {"encoder": "transformer", "fine_tune": False},
@@ -35,19 +41,6 @@ def make_team(bert=None, targets=TWO_CLASSES, window=32, **settings):
     return Team(
         config, targets, lexicon, read_transformer(str(bert), window) if config.uses_transformer else {}
     )
-
-
-def make_member(kind, bert=None):
-    """Return a linear member of two outputs with a random kernel. Its n-grams know every word and pair."""
-    random = np.random.default_rng(0)
-    if kind == "ngrams":
-        ids, types = random_ids(2, 2000), [word.encode() for word in VOCABULARY]
-        arrays = count_ngrams(types, ids.ravel(), np.repeat([0, 1], 2000), True, 1000)
-    else:
-        arrays = {f"transformer.{key}": values for key, values in read_transformer(str(bert), 32).items()}
-        arrays["centre"] = random.normal(size=16).astype(np.float32)
-    features = FEATURES[kind](arrays)
-    return LinearMember(features, {"kernel": random.normal(size=(features.size + 1, 2)).astype(np.float32)})
 
 
 def make_words(team, ids, lengths=None, vocabulary=VOCABULARY):
@@ -78,7 +71,7 @@ def make_batch(words, labels):
     """Return a batch of two classes, on which the classifier is right."""
     truth, shares = tf.one_hot(labels, 2), tf.fill([len(labels)], 1 / len(labels))
     return Batch(
-        words=words,
+        units=words,
         which=tf.zeros([len(labels)], tf.int32),
         guess=truth,
         targets=truth,

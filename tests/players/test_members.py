@@ -1,14 +1,12 @@
-"""The members whose outputs are sums over words, and the committee that they vote in."""
+"""The n-grams, whose features are a sum over words."""
 
 import numpy as np
 import pytest
 import tensorflow as tf
-from numpy.testing import assert_allclose, assert_array_equal
-from players.building import VOCABULARY, make_member, make_team, make_words, random_ids
+from numpy.testing import assert_allclose
+from players.building import VOCABULARY, make_team, make_words, random_ids
 
-from tp_rationale.players.members.committee import NETWORK, Committee, Votes
 from tp_rationale.players.members.ngrams import Ngrams, count_ngrams
-from tp_rationale.players.words import keep
 
 TYPES = [word.encode() for word in VOCABULARY]
 
@@ -47,29 +45,14 @@ def test_a_texts_features_have_length_one_and_unknown_words_add_none(team, spell
 def test_no_pair_bridges_a_blank_or_two_texts(team):
     layer, words = ngrams_of([[5, 6]] * 2), make_words(team, [[5, 6, 9], [5, 9, 6], [9, 9, 5], [6, 9, 9]])
     for packed in (True, False):
-        used = features(layer, keep(words, words.ids != 9, packed)).sum(axis=1) > 0
+        used = features(layer, words.keep(words.ids != 9, packed)).sum(axis=1) > 0
         assert used.sum(axis=1).tolist() == [3, 2, 1, 1]
     assert (features(layer, make_words(team, [[9, 5], [6, 9]])).sum(axis=1) > 0).sum() == 2
 
 
-@pytest.mark.parametrize("kind", ["ngrams", "encoder"])
-def test_the_words_shares_add_up_to_the_linear_model_of_the_text(team, tiny_bert, kind):
-    member, words = make_member(kind, tiny_bert), make_words(team, random_ids(2, 6), [4, 6])
-    outputs, shares = member.read(words)
-    own = features(member.features, words) if kind == "ngrams" else member.features(words).numpy()
-    summed = own.reshape(2, 6, -1).sum(axis=1)
-    assert_allclose(outputs, summed @ member.kernel.numpy() + member.bias.numpy(), atol=1e-4)
-    assert_allclose(shares, own.reshape(2, 6, -1) @ member.kernel.numpy(), atol=1e-4)
-    assert_allclose(np.sum(shares, axis=1), outputs - member.bias.numpy(), atol=1e-5)
-    assert_array_equal(np.any(shares, axis=2), words.valid)
-    assert_allclose(member(make_words(team, words.ids[:1, :4])), outputs[:1], atol=1e-4)
-
-
-def test_a_committee_weighs_its_members_and_drops_one_without_a_vote(team):
-    ngrams, words = make_member("ngrams"), make_words(team, random_ids(2, 6))
-    members = {NETWORK: team.predictor, "ngrams": ngrams, "idle": team.complement}
-    committee = Committee(members, Votes({NETWORK: 0.5, "ngrams": 2.0}, [1.0, -1.0]))
-    outputs, shares = committee.read(words)
-    assert_allclose(outputs, 0.5 * team.predictor(words) + 2 * ngrams(words) + tf.constant([1.0, -1.0]), 1e-5)
-    assert_allclose(shares, 2 * ngrams.read(words)[1], 1e-5)
-    assert len(committee.trainable_weights) == len(team.predictor.trainable_weights)
+def test_the_words_shares_are_their_features_times_the_kernel(team):
+    layer, words = ngrams_of(list(random_ids(2, 2000)), True), make_words(team, random_ids(2, 6), [4, 6])
+    kernel = np.random.default_rng(0).normal(size=(layer.size, 2)).astype(np.float32)
+    shares = layer.times(words, tf.constant(kernel)).numpy().reshape(2, 6, 2)
+    assert_allclose(shares, features(layer, words) @ kernel, atol=1e-4)
+    assert (shares.any(axis=2) == words.valid).numpy().all()

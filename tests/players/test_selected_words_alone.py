@@ -4,10 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from numpy.testing import assert_allclose, assert_array_equal
-from players.building import ENCODERS, VOCABULARY, make_member, make_team, make_words, random_ids
-
-from tp_rationale.players.members.committee import NETWORK, Committee, Votes
-from tp_rationale.players.words import keep
+from players.building import ENCODERS, VOCABULARY, make_team, make_words, random_ids
 
 MASK = np.array([[0, 1, 1, 0, 0, 1, 0], [1, 0, 0, 0, 0, 0, 1], [0] * 7], bool)
 IDS = random_ids(3, 7)
@@ -21,37 +18,24 @@ def test_changing_unselected_words_changes_nothing(tiny_bert, encoder, task):
     words = [make_words(team, ids) for ids in (IDS, np.where(MASK, IDS, OTHER_IDS), OTHER_IDS)]
     for packed, seed in [(True, None), (False, None), (True, tf.constant([1, 2]))]:
         first, outside, inside = (
-            team.predictor(keep(each, tf.constant(MASK), packed), seed=seed).numpy() for each in words
+            team.predictor(each.keep(tf.constant(MASK), packed), seed=seed).numpy() for each in words
         )
         assert_array_equal(outside, first)
         assert (np.abs(inside - first)[:2].max(axis=1) > 1e-4).all()
-
-
-@pytest.mark.parametrize("kinds", [["ngrams"], ["encoder"], ["ngrams", "encoder", NETWORK]], ids=" ".join)
-def test_every_member_and_their_committee_read_the_selected_words_alone(tiny_bert, kinds):
-    team = make_team()
-    members = {kind: team.predictor if kind == NETWORK else make_member(kind, tiny_bert) for kind in kinds}
-    player = Committee(members, Votes(dict.fromkeys(kinds, 0.5))) if kinds[1:] else members[kinds[0]]
-    words = [make_words(team, ids) for ids in (IDS, np.where(MASK, IDS, OTHER_IDS), OTHER_IDS)]
-    for packed in (True, False):
-        first, outside, inside = (player(keep(each, tf.constant(MASK), packed)).numpy() for each in words)
-        assert_array_equal(outside, first)
-        assert (np.abs(inside - first)[:2].max(axis=1) > 1e-4).all()
-        assert_array_equal(inside[2], first[2])
 
 
 def test_nothing_of_the_other_words_is_handed_on():
     team = make_team()
     words, other = (make_words(team, ids) for ids in (IDS, np.where(MASK, IDS, OTHER_IDS)))
     other = other._replace(sentences=other.sentences + 1, roles=other.roles * 0)
-    for found, expected in zip(keep(other, tf.constant(MASK)), keep(words, tf.constant(MASK)), strict=True):
+    for found, expected in zip(other.keep(tf.constant(MASK)), words.keep(tf.constant(MASK)), strict=True):
         assert_array_equal(found, expected)
 
 
 def test_packed_pieces_have_one_blank_between_them():
     team = make_team()
     words = make_words(team, [[1, 2, 3, 4, 5, 6, 7]] * 3, [7, 6, 7])
-    kept = keep(words, tf.constant(MASK))
+    kept = words.keep(tf.constant(MASK))
     assert kept.lengths.numpy().tolist() == [4, 1, 0]
     assert_array_equal(tf.gather(kept.vectors, kept.ids[0]), tf.gather(words.vectors, [2, 3, 0, 6]))
     assert kept.distances[0].numpy().tolist() == [[0, -2], [1, -1], [0, 0], [4, 2]]
@@ -61,7 +45,7 @@ def test_packed_pieces_have_one_blank_between_them():
 def test_packing_hides_where_the_pieces_stood():
     team = make_team()
     words = make_words(team, [[1, 2, 9, 3, 9, 9, 9], [9, 9, 1, 2, 9, 9, 3]])
-    packed, in_place = (team.predictor(keep(words, words.ids != 9, flag)).numpy() for flag in (True, False))
+    packed, in_place = (team.predictor(words.keep(words.ids != 9, flag)).numpy() for flag in (True, False))
     assert_allclose(packed[0], packed[1], atol=1e-6)
     assert np.abs(in_place[0] - in_place[1]).max() > 1e-3
 
@@ -70,4 +54,4 @@ def test_gates_of_zero_and_one_read_as_the_mask_does():
     team = make_team(task="relation")
     words = make_words(team, IDS)
     gated = team.predictor(words, gates=tf.constant(MASK, tf.float32))
-    assert_allclose(gated, team.predictor(keep(words, tf.constant(MASK), packed=False)), atol=1e-6)
+    assert_allclose(gated, team.predictor(words.keep(tf.constant(MASK), packed=False)), atol=1e-6)

@@ -41,13 +41,6 @@ def test_players_share_no_trained_weight(tiny_bert):
     assert len(set(tuned)) == len(tuned) > len(trained("frozen")) == len(trained("bilstm"))
 
 
-def test_a_teacher_that_votes_has_its_share_of_the_full_texts_outputs(tiny_bert):
-    team = make_team(tiny_bert, teacher="tuned", teacher_vote=0.25)
-    words = make_words(team, IDS)
-    each = outputs(team, words)
-    assert_allclose(team.full_text(words), 0.75 * each["classifier"] + 0.25 * each["teacher"], atol=1e-6)
-
-
 def test_the_seed_alone_decides_the_first_weights():
     first, again, other = (get_weights(**make_team(seed=seed).players) for seed in (1, 1, 2))
     np.testing.assert_equal(first, again)

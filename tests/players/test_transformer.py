@@ -10,7 +10,6 @@ from safetensors.numpy import load_file, save_file
 
 from tp_rationale.errors import RationaleError
 from tp_rationale.players.transformer import read_transformer
-from tp_rationale.players.words import keep
 from tp_rationale.text import hub
 from tp_rationale.text.characters import fold
 
@@ -71,7 +70,7 @@ def test_texts_with_no_words_give_zeros(team):
 def test_a_shut_gate_reads_as_a_blank(team):
     words, mask = make_words(team, [[1, 2, 3, 4]]), tf.constant([[True, False, True, False]])
     gated = team.frozen_transformer(words, gates=tf.cast(mask, tf.float32))
-    assert_allclose(gated, team.frozen_transformer(keep(words, mask, packed=False)), atol=1e-5)
+    assert_allclose(gated, team.frozen_transformer(words.keep(mask, packed=False)), atol=1e-5)
 
 
 def test_a_tuned_transformer_has_a_gradient_for_every_weight(tiny_bert):

@@ -86,8 +86,8 @@ def test_two_workers_train_the_model_that_one_does_with_several_targets_and_memb
     assert [result.exit_code for result in results] == [0, 0], results
     one, two = train_whole(tiny_bert, tmp_path / "one"), tp_rationale.load(tmp_path / "two")
 
-    assert [len(votes["weights"]) for votes in two.metadata["votes"].values()] == [3, 3]
-    assert {row["phase"] for row in two.history()} == {"classifier", "game", "final"}
+    assert len(two.metadata["members"]) == 3
+    assert {row["phase"] for row in two.history()} == {"bilstm", "game", "final"}
     for expected, found in zip(one.history(), two.history(), strict=True):
         numbers = {key: value for key, value in expected.items() if not isinstance(value, str)}
         assert {key: found[key] for key in numbers} == pytest.approx(numbers, rel=1e-3, abs=1e-5)

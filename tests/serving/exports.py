@@ -28,10 +28,10 @@ def export_each_kind(tmp_path_factory, tiny_bert):
             tp_rationale.train(texts, labels, out=folder / "twice", progress=False, **BARELY | settings)
 
         bert = {"transformer": tiny_bert, "transformer_window": 32}
-        voting = bert | {"teacher": "tuned", "teacher_steps": 1, "teacher_vote": 0.5}
-        train(relations, [row.label for row in relations], task="relation", variant="introspective", **voting)
+        train(relations, [row.label for row in relations], task="relation", variant="introspective")
         bert |= {"encoder": "transformer", "generator_encoder": "bilstm", "vectors": tiny_bert}
         train(reviews, [row.value for row in reviews], task="regression", variant="minimax", **bert)
+        train(reviews, [row.label for row in reviews], unit="phrase", members="bilstm", vectors=tiny_bert)
 
         labels = ["negative", "positive", "très bon"]
         rows = [{"text": row.text, "label": labels[number % 3]} for number, row in enumerate(reviews)]
@@ -47,5 +47,6 @@ def export_each_kind(tmp_path_factory, tiny_bert):
         "introspective-minimax": train_on_sample(tmp_path_factory).model,
         "introspective relation": folder / "twice/1",
         "minimax regression transformer": folder / "twice/2",
+        "phrases": folder / "twice/3",
         "lei": folder / "waiting/candidates/1",
     }

@@ -15,7 +15,13 @@ import tp_rationale
 
 pytestmark = c_api.NEEDS_COMPILER
 
-KINDS = ["introspective-minimax", "introspective relation", "minimax regression transformer", "lei"]
+KINDS = [
+    "introspective-minimax",
+    "introspective relation",
+    "minimax regression transformer",
+    "phrases",
+    "lei",
+]
 TAGGED = "The <e1>call</e1> was about the <e2>bill</e2> "
 UNICODE = "🍺 Café İstanbul\u00a0didn't pour a \0 thick head, 泡がない. Zymurgical!"
 
@@ -65,6 +71,9 @@ def test_the_signature_is_the_documented_one(served):
     if classes:
         answers = {"label": ("string", [-1]), "labels": ("string", [-1, classes])}
         answers["probabilities"] = ("float32", [-1, classes])
+    if served.model.reads_phrases:
+        answers |= {"span_weights": ("float32", [-1, -1])}
+        answers |= dict.fromkeys(("key_starts", "key_ends"), ("int32", [-1, -1]))
     assert found == answers | {
         "text": ("string", [-1]),
         "status": ("string", [-1]),
@@ -106,7 +115,7 @@ def test_awkward_rows_get_their_documented_outputs(served):
     assert outputs["truncated"].tolist() == [False, False, False, True, False]
     ok = outputs["status"] == "ok"
     assert np.isfinite(numbers(outputs)).all() and not numbers(outputs)[~ok].any()
-    assert outputs["needs_review"].tolist() == (~ok | outputs["unfamiliar"]).tolist()
+    assert outputs["needs_review"].tolist() == (~ok | outputs["unfamiliar"] | outputs["truncated"]).tolist()
     assert not outputs["unfamiliar"][~ok].any()
     assert [bool(each) for each in spans(outputs)] == ok.tolist()
     if served.model.labels:

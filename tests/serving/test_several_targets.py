@@ -1,4 +1,4 @@
-"""Exports of several targets and with linear members, in TensorFlow's C++ runtime."""
+"""Exports of several targets with phrase players, in TensorFlow's C++ runtime."""
 
 from types import SimpleNamespace
 
@@ -49,6 +49,9 @@ def test_every_output_of_a_target_gains_an_axis(served):
         "span_count": ("int32", each),
         "span_starts": ("int32", [*each, -1]),
         "span_ends": ("int32", [*each, -1]),
+        "span_weights": ("float32", [*each, -1]),
+        "key_starts": ("int32", [*each, -1]),
+        "key_ends": ("int32", [*each, -1]),
     } | ({} if targets.are_tags else {"value": ("float32", each)})
 
 

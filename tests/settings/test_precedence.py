@@ -75,7 +75,7 @@ def decided(tmp_path, monkeypatch):
         ({"quality": "best", "encoder": "bilstm"}, {"generator_encoder": "bilstm"}),
         ({"recipe": "dr"}, {"variant": "lei", "packing": False}),
         ({"recipe": "dr", "variant": "introspective-minimax"}, {"decoupled_rates": True}),
-        ({"recipe": "paper", "game_steps": 7}, {"unit": "token", "members": ("bilstm",), "checks": 40}),
+        ({"recipe": "paper", "game_steps": 7}, {"unit": "token", "checks": 40}),
     ],
 )
 def test_every_way_in_follows_the_rule(decided, way, given, follows):

@@ -13,6 +13,8 @@ from tp_rationale.settings.presets import load_config, preset_names
 
 
 def decided(counts, length, data=None, **given):
+    """Return the config of word players, or with `unit=None` of those that the data calls for."""
+    given = {key: value for key, value in ({"unit": "word"} | given).items() if value is not None}
     profile = Profile(np.broadcast_to(length, sum(counts)), np.array(counts), **data or {})
     return fill_defaults(load_config(None, given), profile)
 
@@ -28,18 +30,6 @@ def test_best_changes_a_preset_and_the_user_has_the_last_word(preset):
     fast, best = load_config(preset, {}), load_config(preset, {"quality": "best"})
     assert best.model_dump(exclude={"quality"}) != fast.model_dump(exclude={"quality"})
     assert load_config(preset, {"quality": "best", "game_steps": 7}).game_steps == 7
-
-
-def test_another_teacher_takes_the_vote_away():
-    assert load_config("beer-single", {"quality": "best"}).teacher_vote > 0
-    config = load_config("beer-single", {"quality": "best", "teacher": "frozen"})
-    assert (config.teacher_vote, config.uses_transformer) == (0, False)
-
-
-def test_a_teacher_that_votes_gives_no_soft_labels_unless_asked():
-    assert decided([9, 9], 20, teacher="tuned").teacher_weight > 0
-    assert decided([9, 9], 20, teacher="tuned", teacher_vote=0.5).teacher_weight == 0
-    assert decided([9, 9], 20, teacher="tuned", teacher_vote=0.5, teacher_weight=0.2).teacher_weight == 0.2
 
 
 def test_a_recipe_overrides_the_preset():
@@ -58,7 +48,7 @@ def test_one_form_of_the_budget_replaces_the_other():
         ({"game_step": 3}, "Did you mean game_steps"),
         ({"fraction": "20"}, "fraction cannot be '20'"),
         ({"words": 8, "max_words": 4}, "max_words must be at least words"),
-        ({"teacher_vote": 0.5}, "set teacher=tuned"),
+        ({"teacher_vote": 0.5}, "teacher_vote is gone.*CHANGELOG"),
         ({"members": ""}, "members cannot be .* at least 1"),
         ({"members": "bilstm,ngram"}, "members cannot be .ngram.*ngrams"),
     ],
@@ -77,7 +67,7 @@ def test_short_texts_and_many_classes_get_a_larger_share_of_words():
 
 
 def test_only_skewed_classes_are_weighted_and_only_for_the_network_alone():
-    assert decided([900, 100], 20).class_weighting == 0
+    assert decided([900, 100], 20, unit=None).class_weighting == 0
     assert decided([600, 400], 20, members="bilstm").class_weighting == 0
     assert decided([900, 100], 20, members="bilstm").class_weighting == 0.5
     assert decided([900, 100], 20, members="bilstm", class_weighting=0).class_weighting == 0
@@ -94,23 +84,9 @@ def test_the_budget_starts_from_what_people_mark():
     assert decided([500, 500], 40, {"marked_words": 2.5}, words=6).words == 6
 
 
-def test_a_game_with_a_prior_is_shorter_unless_the_user_gives_its_steps():
-    usual = decided([5000, 5000], 40)
-    assert usual.guided_steps < usual.game_steps
-    assert decided([5000, 5000], 40, game_steps=700).guided_steps is None
-    assert load_config("beer-single", {"game_steps": 700}).guided_steps is None
-
-
-def test_only_a_prior_over_sentences_is_smoothed_and_not_for_tags():
-    assert decided([500, 500], 600).smoothing_steps > 0
-    assert decided([500, 500], 40).smoothing_steps == 0
-    assert decided([500, 500], 600, {"tags": True}).smoothing_steps == 0
-    assert decided([500, 500], 600, members="bilstm").smoothing_steps == 0
-
-
 def test_typical_data_gets_the_fields_own_defaults():
     config = decided([5000, 5000], 30)
-    fitted = {"words", "pieces", "fit_budget", "classifier_rounds", "guided_steps"}
+    fitted = {"unit", "words", "pieces", "fit_budget", "classifier_rounds"}
     assert config.model_dump(exclude=fitted) == Config().model_dump(exclude=fitted)
 
 
@@ -126,18 +102,18 @@ def test_only_a_budget_that_is_left_open_is_fitted():
 @pytest.mark.parametrize(
     ("length", "data", "given", "unit"),
     [
-        (30, {}, {}, "word"),
-        (400, {}, {}, "sentence"),
-        (400, {}, {"words": 8}, "word"),
-        (400, {}, {"max_words": 30}, "word"),
+        (15, {}, {}, "phrase"),
+        (40, {"sentences": 3}, {"words": 8}, "phrase"),
+        (40, {"sentences": 1}, {}, "sentence"),
+        (400, {"sentences": 30}, {}, "sentence"),
         (400, {}, {"unit": "phrase"}, "phrase"),
         (400, {}, {"recipe": "paper"}, "token"),
-        (30, {"language": "es"}, {}, "word"),
-        (30, {"language": "other", "knows_negations": False}, {}, "phrase"),
+        (15, {}, {"recipe": "dr"}, "word"),
+        (15, {"language": "es"}, {"task": "relation"}, "word"),
     ],
 )
-def test_the_unit_follows_from_the_length_the_language_and_the_budget(length, data, given, unit):
-    config = decided([500, 500], length, data, **given)
+def test_the_unit_follows_from_the_length_and_the_task(length, data, given, unit):
+    config = decided([500, 500], length, data, **{"unit": None} | given)
     assert (config.unit, config.language) == (unit, data.get("language", "en"))
 
 
@@ -146,7 +122,7 @@ def test_the_unit_follows_from_the_length_the_language_and_the_budget(length, da
     [(5, "bilstm", 64), (6, "bilstm", 128), (10, "bilstm,ngrams", 64), (11, "bilstm,ngrams", 128)],
 )
 def test_many_classes_widen_the_network_sooner_if_it_is_alone(classes, members, units):
-    assert decided([500] * classes, 20, members=members).units == units
+    assert decided([500] * classes, 20, unit=None, members=members).units == units
 
 
 def test_steps_that_the_user_gives_are_taken_once():

@@ -1,13 +1,11 @@
 """A transformer's pieces, against those of the model's own tokenizer."""
 
-import json
 import shutil
 import unicodedata
 from pathlib import Path
 
 import numpy as np
 import pytest
-import tensorflow as tf
 from huggingface_hub import hf_hub_download
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
@@ -16,7 +14,6 @@ from tp_rationale.datasets.sample import beer_reviews
 from tp_rationale.players.transformer import Backbone, read_transformer
 from tp_rationale.text import hub
 from tp_rationale.text.tokenizer import tokenize
-from tp_rationale.text.word_pieces import pack_strings, unpack_strings
 
 SYNTHETIC = [
     "Café naïve ÅNGSTRÖM unaffable antidisestablishmentarianism it's 1,000.50 3/4 x86_64 $ 5 sooooooo",
@@ -67,12 +64,3 @@ def test_case_accents_and_gaps_in_the_ids(lowercase, strip_accents, tiny_bert, t
     expected = reference.encode(text).ids
     assert spell(with_tokenizer(tiny_bert, tmp_path, reference.to_str()), text) == expected
     assert len(set(expected)) > 3
-
-
-def test_arrays_of_format_1_still_spell_folded_words(tiny_bert):
-    arrays = read_transformer(str(tiny_bert), 8)
-    shape = {"layers": 2, "heads": 2, "epsilon": 1e-12, "strip_accents": True}
-    old = Backbone(arrays | {"shape": pack_strings([json.dumps(shape).encode()])})
-    pieces = unpack_strings(arrays["pieces"])
-    assert b" ".join(pieces[number] for number in spell(old, "ß n’t É")) == b"s ##s n ' t e"
-    assert old(tf.constant([""]), tf.constant([""])).numpy()[0, :2].tolist() == [pieces.index(b"[MASK]"), -1]

@@ -21,6 +21,4 @@ def guessed(texts, truth, known=None, full_text=None):
             rows,
             np.zeros((len(rows), 0)),
         )
-    return Guessed(
-        **vars(texts), full_text=20 * truth if full_text is None else full_text, taught=truth, folds=0 * rows
-    )
+    return Guessed.of(texts, 20 * truth if full_text is None else full_text)

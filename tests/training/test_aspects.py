@@ -39,9 +39,7 @@ def reviews(count):
 def teach():
     """Return a function that gives the notices, and how much of each aspect's sentence its mask holds."""
     rows, questions = list(reviews(700)), [Question(name, "classes") for name in ASPECTS]
-    config = load_config(
-        None, TINY | {"evidence": "aspects", "unit": "sentence", "words": 3.2, "batch_size": 32}
-    )
+    config = load_config(None, TINY | {"evidence": "aspects", "words": 3.2, "batch_size": 32})
     prepared = prepare(config, Dataset(rows[:600], rows[600:], [], questions=questions), print)
     run, texts = start_run(prepared, find_replicas(), Checkpoints(None), Listener()), prepared.texts
     cases = Cases.of(config, run.targets, guessed(texts, texts.truth).take(np.arange(100)))

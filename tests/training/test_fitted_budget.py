@@ -7,7 +7,6 @@ import pytest
 from players.building import TWO_CLASSES
 from training.material import guessed
 
-from tp_rationale.players.members.committee import ALONE, NETWORK
 from tp_rationale.settings.config import Config
 from tp_rationale.training.budget import describe_trade_off, fit_budget
 from tp_rationale.training.cases import Cases
@@ -18,18 +17,17 @@ TEXTS = 50
 
 def fitted(cues, longest=30, fixed_pieces=False, **settings):
     """Each text has 30 words. The generator ranks them in order, and the first few are the cues."""
-    config = Config(**{"words": 4, "pieces": 2, "fit_budget": True} | settings)
+    config = Config(**{"unit": "word", "words": 4, "pieces": 2, "fit_budget": True} | settings)
     texts = ["word " * 30] * (TEXTS - 1) + ["word " * longest]
     cases = Cases.of(config, TWO_CLASSES, guessed(texts, np.float32([[[0, 1]]] * TEXTS)))
     place = np.arange(len(cases.corpus.ids)) - cases.corpus.firsts[cases.corpus.rows]
 
-    def read(cases, mask):
-        right = [own[:cues].all() for own in cases.corpus.per_text(mask)]
-        return {NETWORK: np.eye(2, dtype=np.float32)[np.int32(right)]}
+    def predict(predictor, corpus, mask, which):
+        return np.eye(2, dtype=np.float32)[np.int32([own[:cues].all() for own in corpus.per_text(mask)])]
 
-    run = SimpleNamespace(config=config, targets=TWO_CLASSES, replicas=find_replicas())
-    panel = SimpleNamespace(encodes=False, votes=ALONE, read=read)
-    return fit_budget(run, panel, cases, -np.float32(place), fixed_pieces)
+    players = {"feeder": SimpleNamespace(predict=predict), "team": SimpleNamespace(predictor=None)}
+    run = SimpleNamespace(config=config, targets=TWO_CLASSES, replicas=find_replicas(), **players)
+    return fit_budget(run, cases, -np.float32(place), fixed_pieces)
 
 
 @pytest.mark.parametrize(("cues", "words"), [(1, 3), (5, 5.3), (8, 9.5)])

@@ -26,7 +26,7 @@ def tickets(count, seed, marked):
         words = [GIVEAWAYS[label], reason, *draw.sample(FILLERS, 6)]
         draw.shuffle(words)
         mark = {"reason": reason, "giveaway": GIVEAWAYS[label]}.get(marked(number), "")
-        rows.append({"text": " ".join(words), "label": label, "evidence": mark})
+        rows.append({"text": ". ".join(words), "label": label, "evidence": mark})
     return pd.DataFrame(rows)
 
 
@@ -36,20 +36,31 @@ def train(out, **settings):
         test=tickets(200, 1, lambda _: "giveaway"),
         out=out,
         progress=False,
-        **SHORT
-        | {"members": "bilstm,ngrams", "words": 1, "max_words": 1, "rationale_column": "evidence"}
-        | settings,
+        **SHORT | {"rationale_column": "evidence"} | settings,
     )
 
 
 def share_of_reasons(model):
     found = model.explain(list(tickets(100, 2, lambda _: None).text))
-    return np.mean([each.spans[0].text in sum(REASONS.values(), ()) for each in found])
+    return np.mean(
+        [
+            any(word in span.text for span in each.spans for word in sum(REASONS.values(), ()))
+            for each in found
+        ]
+    )
 
 
-def test_a_few_marks_move_the_served_rationales_and_the_test_rows_marks_do_not(tmp_path):
-    assert share_of_reasons(train(tmp_path / "plain", smoothing_steps=20)) < 0.2
-    assert share_of_reasons(train(tmp_path / "marked", learn_rationales=True)) > 0.8
+@pytest.mark.parametrize(
+    "players",
+    [
+        {"unit": "word", "words": 1, "max_words": 1},
+        {"unit": "phrase", "members": "ngrams", "game_steps": 100},
+    ],
+    ids=["words", "phrases"],
+)
+def test_a_few_marks_move_the_served_rationales_and_the_test_rows_marks_do_not(tmp_path, players):
+    assert share_of_reasons(train(tmp_path / "plain", **players)) < 0.2
+    assert share_of_reasons(train(tmp_path / "marked", learn_rationales=True, **players)) > 0.8
 
 
 def prepared(rows, questions=(), **settings):

@@ -2,8 +2,10 @@
 
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from players.building import make_team
+from training.material import guessed
 
 from tp_rationale.training import classifier
 
@@ -25,7 +27,7 @@ from tp_rationale.training import classifier
     ],
 )
 def test_rounds_go_on_while_dev_improves_and_the_best_is_kept(monkeypatch, members, merits, kept):
-    team, played = make_team(classifier_rounds=3, classifier_rate=0.4, members=members), []
+    team, played = make_team(classifier_rounds=3, classifier_rate=0.4, members=members, unit="phrase"), []
 
     def play(phase):
         played.append(phase)
@@ -36,7 +38,10 @@ def test_rounds_go_on_while_dev_improves_and_the_best_is_kept(monkeypatch, membe
         classifier, "Classifying", lambda run, material, held, name, steps, rate, _: (name, rate)
     )
     monkeypatch.setattr(classifier, "play", play)
-    history = classifier._take_rounds(SimpleNamespace(config=team.config, team=team), None, None)
+    run = SimpleNamespace(config=team.config, targets=team.targets)
+    history = classifier.train_network(
+        run, guessed(["a", "b"], np.float32(np.eye(2)[:, None])), team.classifier
+    )
     assert played == [("classifier", 0.4), ("classifier-2", 0.2), ("classifier-3", 0.1)][: len(merits)]
     assert len(history) == 4 * len(merits)
     assert team.classifier.head.bias.numpy()[0] == kept

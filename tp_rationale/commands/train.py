@@ -26,7 +26,7 @@ from tp_rationale.errors import UsageError
     "--unit",
     type=click.Choice(["token", "word", "phrase", "sentence"]),
     metavar="NAME",
-    help="What is selected whole: phrase or sentence (the default, by the texts), or for the paper's players word or token.",
+    help="What is shown whole: phrase or sentence (chosen by the texts), or word or token, as in the paper.",
 )
 @click.option(
     "--default-label",

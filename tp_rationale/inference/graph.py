@@ -99,7 +99,7 @@ class ServingGraph(ABC):
         return self.foundation.lexicon.tables() + pieces
 
     def _tokenize(self, text: tf.Tensor) -> tuple[Tokens, Words]:
-        """Return the texts' words, flat and as a padded batch. One more text of one word spares every op an empty batch."""
+        """Return the texts' words, flat and as a padded batch. An extra text spares every op an empty batch."""
         tokens, roles = Reading.of(self.config)(tf.concat([text, [""]], axis=0))
 
         def extended(values: tf.Tensor, last: Any) -> tf.Tensor:

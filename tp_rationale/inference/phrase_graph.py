@@ -90,7 +90,7 @@ class PhraseGraph(ServingGraph):
         )
 
     def _weights(self, phrases: Phrases, shown: tf.Tensor, outputs: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """Return each `shown [B, L, T]` phrase's say in its answer, and the direction `[B, T, C]` that counts as for it.
+        """Return each `shown [B, L, T]` phrase's say in its answer, and the direction `[B, T, C]` that is for it.
 
         With the bias, the weights add up to the rating, or to the answer's lead over its rivals in log-odds.
         """
@@ -154,7 +154,7 @@ class PhraseGraph(ServingGraph):
         }
 
     def rank(self, tokens: Tokens, words: Words) -> Outputs:
-        """Return each phrase's `starts` and `ends`, its `scores [B, L, T, C]` and the generator's `logits [B, L, T]`."""
+        """Return each phrase's `starts` and `ends`, its `scores [B, L, T, C]` and its `logits [B, L, T]`."""
         table = self.table(words, words.valid)
         phrases, offsets = table.phrases, tf.gather(tokens.offsets, table.tokens)
         nothing = tf.fill(tf.shape(phrases.sizes), -1)

@@ -64,7 +64,9 @@ def levels(
     chosen: Thresholds, explanations: Sequence[Explanation], tallies: Sequence[Tally], lists: Lists
 ) -> list[Level]:
     """Apply each accuracy's thresholds as the serving graph would: a text is handled if no target needs review."""
-    usable = np.array([each.status == "ok" and not (each.unfamiliar or each.truncated) for each in explanations])
+    usable = np.array(
+        [each.status == "ok" and not (each.unfamiliar or each.truncated) for each in explanations]
+    )
     names = next(iter(chosen.by_accuracy.values()))
     confidences = np.array(
         [[part_for(each, name).confidence or 0.0 for name in names] for each in explanations]

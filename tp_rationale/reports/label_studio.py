@@ -38,7 +38,7 @@ def _results(explanation: Explanation) -> Iterator[tuple[str, str, dict[str, Any
             yield _control(name), "number", {"number": each.value}
         elif each.label is not None and explanation.labels is None:
             yield _control(name), "choices", {"choices": [each.label]}
-        for span in each.evidence:
+        for span in each.support:
             place = {"start": span.start, "end": span.end, "text": span.text}
             yield fields.STUDIO_SPANS, "labels", place | {"labels": [name or fields.STUDIO_SPANS]}
 
@@ -97,9 +97,7 @@ def labelling_config(targets: Targets, for_review: bool = False) -> str:
             choices = control("Choices", _control(target.name), choice="single", layout="inline")
             fill(choices, "Choice", target.labels)
         else:
-            control(
-                "Number", _control(target.name)
-            )  # with a `step`, only its exact multiples can be submitted
+            control("Number", _control(target.name))  # a `step` would allow only its exact multiples
     ElementTree.indent(view)
     return ElementTree.tostring(view, "unicode") + "\n"
 

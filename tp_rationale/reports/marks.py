@@ -33,7 +33,10 @@ def own_marks(explanation: Prediction) -> dict[str, list[dict[str, Any]]]:
             if stretch.marked:
                 span = {"start": start, "end": end, "against": stretch.against, "caption": stretch.caption}
                 span["keys"] = [
-                    {"start": start + len(shown(stretch.text[:first])), "end": start + len(shown(stretch.text[:last]))}
+                    {
+                        "start": start + len(shown(stretch.text[:first])),
+                        "end": start + len(shown(stretch.text[:last])),
+                    }
                     for first, last in stretch.key_words
                 ]
                 found.setdefault(printable(name), []).append(span)

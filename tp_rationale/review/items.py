@@ -75,8 +75,7 @@ def supporting(explanation: Explanation) -> Explanation:
     """Return an explanation without the spans that speak against their class. A rating has no side."""
     if explanation.targets:
         return replace(explanation, targets={k: supporting(each) for k, each in explanation.targets.items()})
-    spans = tuple(span for span in explanation.spans if explanation.regression or (span.weight or 0) >= 0)
-    return replace(explanation, spans=spans)
+    return replace(explanation, spans=explanation.support) if explanation.evidence else explanation
 
 
 def answer_of(part: Explanation) -> Answer:

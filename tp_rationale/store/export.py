@@ -33,7 +33,7 @@ _AWKWARD_TEXTS = [FORM.encode(), b"", b"\xff\xfe broken", b"a few more words. " 
 
 def _write_graph(folder: Path, graph: ServingGraph) -> Callable[[tf.Tensor], Outputs]:
     """Write the serving graph, and return it as it runs on the trained players themselves."""
-    # Saving a `tf.function` would trace it again. The Keras models stay out: the C++ runtime cannot find their variables.
+    # The Keras models stay out, since the C++ runtime cannot find their variables.
     saved, signatures = tf.Module(), graph.signatures()
     used = {id(each): each for traced in signatures.values() for each in cast(Any, traced).variables}
     saved.thresholds, saved.traced, saved.tables = graph.thresholds, list(signatures.values()), graph.tables()

@@ -125,7 +125,7 @@ def _changes(folder: Path, manifest: Manifest, given: Collection[str]) -> list[s
 
 
 def as_started(base: Path, config: Config, asked: Collection[str]) -> Config:
-    """Return the config of the newest unfinished run that agrees on the settings `asked`, if an earlier release began it.
+    """Return the config of an earlier release's newest unfinished run that agrees on the settings `asked`.
 
     Presets and defaults have changed since, so the same command no longer gives the config that it did. A setting's
     own default is what was done before the setting came. A run of linear members goes on with today's phrases.
