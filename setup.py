@@ -41,9 +41,8 @@ setup(
     packages=[*find_packages(include=["tp_rationale", "tp_rationale.*"]), "tp_rationale.configs"],
     package_dir={"tp_rationale.configs": "configs"},
     package_data={
-        "tp_rationale": ["py.typed"],
+        "": ["py.typed", "templates/*"],
         "tp_rationale.configs": ["*.yaml", "tables/*.yaml"],
-        "tp_rationale.reports": ["templates/*"],
     },
     include_package_data=False,
     entry_points={"console_scripts": ["tp-rationale = tp_rationale.commands.main:main"]},

@@ -17,7 +17,7 @@ from tp_rationale.examples import Dataset
 from tp_rationale.pipeline import train_on
 from tp_rationale.settings.config import Config
 from tp_rationale.settings.presets import load_config
-from tp_rationale.store.splits import file_of
+from tp_rationale.store.stored_rows import file_of
 from tp_rationale.training.events import Listener
 
 SETS: dict[str, dict[str, Any]] = {

@@ -59,40 +59,42 @@ def to_accuracy(wanted: float, out: str, settings: dict[str, Any]) -> Figures:
 
 def time_steps(phase: "Phase", batches: list[np.ndarray]) -> float:
     """Return the processor seconds that a phase's step takes on these rows, batching included and tracing not."""
-    from tp_rationale.game.batch import Dials
+    from tp_rationale.game.batch import Controls
 
-    run, dials = phase.run, Dials(*np.zeros(len(Dials._fields), np.float32))
+    run, controls = phase.run, Controls(*np.zeros(len(Controls._fields), np.float32))
 
     def make(rows: np.ndarray) -> Any:
-        return phase.material.batch(run.feeder, rows, *run.replicas.share(rows))
+        return phase.training_set.batch(run.feeder, rows, *run.replicas.share(rows))
 
     step = run.replicas.compile(phase.step, make(batches[0]))
-    step(make(batches[0]), dials, np.zeros(2, np.int32))
+    step(make(batches[0]), controls, np.zeros(2, np.int32))
     started = time.process_time()
     for number, rows in enumerate(batches):
-        step(make(rows), dials, np.array([0, 1000 * number], np.int32))
+        step(make(rows), controls, np.array([0, 1000 * number], np.int32))
     return time.process_time() - started
 
 
 def game_at_budget(run: "Run", train: "Texts") -> "Phase":
     """Return the game, with a generator that selects the budget's share of words at random."""
-    from tp_rationale.game.budget import Budget
-    from tp_rationale.training.material import Material
+    from tp_rationale.game.mask_cost import Budget
+    from tp_rationale.training.batches import TrainingSet
     from tp_rationale.training.phases import Playing
 
     budget, lengths = Budget.of(run.config, train.corpus.lengths), train.corpus.lengths
     share = budget.mean_words / lengths.mean()
     run.team.generator.start_at(np.log(share / (1 - share)))
     truth, ones = train.truth[:, 0], np.ones(len(train), np.float32)
-    material = Material(  # the truth stands in for the classifier's guess: a step takes as long with either
-        train.corpus,
-        weights=ones,
-        focus=ones,
-        which=np.zeros(len(train), np.int32),
-        targets=truth,
-        full_text=truth,
-        guess=truth,
-        evidence=np.zeros(len(train.corpus.ids), np.float32),
+    material = (
+        TrainingSet(  # the truth stands in for the classifier's guess: a step takes as long with either
+            train.corpus,
+            weights=ones,
+            focus=ones,
+            which=np.zeros(len(train), np.int32),
+            targets=truth,
+            full_text=truth,
+            guess=truth,
+            evidence=np.zeros(len(train.corpus.ids), np.float32),
+        )
     )
     players = {name: run.team.players[name] for name in ("generator", "predictor", "complement")}
     return Playing(run, material, budget, None, "game", **players)  # its rates are zero, so the share stays
@@ -105,15 +107,18 @@ def epoch(rows: int, repeats: int) -> Figures:
     labels = [each.label for each in reviews[:rows]]
     dataset = dataset_from_memory(load_config(None, {}), texts, labels)
     run, both = start(dataset, words=8 * repeats, pieces=4 * repeats)
-    from tp_rationale.training.material import batch_order
+    from tp_rationale.training.batches import batch_order
 
     game = game_at_budget(run, both.part(dev=False))
-    corpus = game.material.corpus
+    corpus = game.training_set.corpus
     order, batches = batch_order(corpus.lengths, np.arange(len(corpus)), run.config, "game"), []
     while sum(map(len, batches)) < len(corpus):
         batches += itertools.islice(order, 1)
     arrays = [
-        each for part in (corpus, game.material) for each in vars(part).values() if hasattr(each, "nbytes")
+        each
+        for part in (corpus, game.training_set)
+        for each in vars(part).values()
+        if hasattr(each, "nbytes")
     ]
     return {
         "epoch_seconds": time_steps(game, batches),
@@ -127,7 +132,7 @@ def game_speed(steps: int, material: str) -> Figures:
     run, texts = start()
     import tensorflow as tf
 
-    from tp_rationale.training.material import batch_order
+    from tp_rationale.training.batches import batch_order
 
     train, config = texts.part(dev=False), run.config
     corpus = train.corpus

@@ -12,8 +12,8 @@ import numpy as np
 import tp_rationale
 from benchmarks.accuracy.cells import Cell, Labelled
 from benchmarks.processes import Figures
-from tp_rationale.data.checks import check
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.checking import check
+from tp_rationale.settings.data_settings import DataSettings
 
 _SIGNATURES = ("Ann Weber, Lakeside office", "Raj Patel, Harbour desk", "Mia Olsen, Airport counter")
 _DEV_EVERY = 10

@@ -9,7 +9,7 @@ from collections import defaultdict
 
 import tp_rationale
 from benchmarks.processes import Figures
-from tp_rationale.datasets.tickets import tagged_tickets
+from tp_rationale.datasets.sample import tagged_tickets
 
 _TRAINING_ROWS, _EXPLAINED_ROWS = 4000, 2000
 _VERDICTS = {"negative", "positive"}

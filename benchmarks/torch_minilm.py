@@ -10,7 +10,7 @@ from transformers import AutoModel, AutoTokenizer
 import tp_rationale
 from benchmarks.processes import Figures
 from benchmarks.stopwatch import rates
-from tp_rationale.text.hub import ENGLISH
+from tp_rationale.encoders.hub import ENGLISH
 
 _BATCH, _MAX_PIECES = 32, 256
 """The defaults of sentence-transformers, which also sorts texts by length."""

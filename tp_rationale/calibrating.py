@@ -12,14 +12,16 @@ import numpy as np
 from tp_rationale.data.splits import text_key
 from tp_rationale.datasets.sources import read_examples
 from tp_rationale.errors import RationaleError, UsageError
-from tp_rationale.evaluation.rows import reading_settings, stored_rows
+from tp_rationale.evaluation.scored_rows import reading_settings, stored_rows
 from tp_rationale.files import writing
 from tp_rationale.messages import Notify, counted, printable
 from tp_rationale.model import Model, load
 from tp_rationale.settings.presets import make_config
-from tp_rationale.store import folders, thresholds
+from tp_rationale.store import folders
+from tp_rationale.store.held_out_answers import judge, judged_in_training, learnt_from_dev
 from tp_rationale.store.metadata import Metadata, write_metadata
 from tp_rationale.targets import Targets
+from tp_rationale.thresholds import required_accuracy as by_accuracy
 
 _PROBE_ROWS, _PROBE_CHARACTERS = 24, 400
 
@@ -64,18 +66,18 @@ def calibrate(
     place = _place(old, out, candidate, notices.append)
     old.verify()
 
-    judged = thresholds.judged_in_training(old) if dev is None else _judge(old, dev, settings, notices.append)
+    judged = judged_in_training(old) if dev is None else _judge(old, dev, settings, notices.append)
     if judged is None:
         notices.append(
             "This model's folder has no answers to rows that it did not learn from, so each answer must be "
             f"{required_accuracy:.1%} likely by itself. That is cautious: new labelled rows as --dev let more pass."
         )
-    targets = thresholds.requiring(old.targets, judged, required_accuracy, per_class)
+    targets = by_accuracy.requiring(old.targets, judged, required_accuracy, per_class)
     review = asked.model_dump(include=asked.model_fields_set) | {
         "calibrated_from": old.id,
         "thresholds": {t.name: dict(zip(t.labels, t.thresholds, strict=True)) for t in targets if t.labels},
-        "held_out": judged and thresholds.handled(targets, judged),
-        "notices": notices + targets.unreached(required_accuracy),
+        "held_out": judged and by_accuracy.handled(targets, judged),
+        "notices": notices + by_accuracy.unreached(targets, required_accuracy),
     }
     with writing(place):
         place.mkdir(parents=True, exist_ok=True)
@@ -107,7 +109,7 @@ def _place(model: Model, out: str | Path | None, candidate: bool, notify: Notify
     return base
 
 
-def _judge(model: Model, dev: Any, settings: dict[str, Any], notify: Notify) -> thresholds.Judged:
+def _judge(model: Model, dev: Any, settings: dict[str, Any], notify: Notify) -> by_accuracy.Judged:
     """Answer the user's rows, without those that the model has learnt from."""
     data, labels = dev if isinstance(dev, tuple | list) and len(dev) == 2 else (dev, None)
     origin = printable(Path(data).name) if isinstance(data, str | Path) else "the dev data"
@@ -116,7 +118,7 @@ def _judge(model: Model, dev: Any, settings: dict[str, Any], notify: Notify) -> 
     given, notices = read_examples(data, reading_settings(model, settings), (), labels, columns, questions)
     for notice in notices:
         notify(notice)
-    names = ("train", "dev") if thresholds.learnt_from_dev(model) else ("train",)
+    names = ("train", "dev") if learnt_from_dev(model) else ("train",)
     learnt = {text_key(example.text) for name in names for example in stored_rows(model, name)}
     rows = [example for example in given if text_key(example.text) not in learnt]
     if not rows:
@@ -129,7 +131,7 @@ def _judge(model: Model, dev: Any, settings: dict[str, Any], notify: Notify) -> 
             f"The model's test split has {counted(shared, 'row')} of {origin} too, so `evaluate` will flatter "
             "the thresholds. Evaluate on other rows."
         )
-    return thresholds.judge(model, rows, origin)
+    return judge(model, rows, origin)
 
 
 def _metadata(old: Metadata, targets: Targets, review: dict[str, Any]) -> Metadata:
@@ -149,7 +151,7 @@ def _metadata(old: Metadata, targets: Targets, review: dict[str, Any]) -> Metada
 def _draft(old: Model, folder: Path, targets: Targets, review: dict[str, Any]) -> Model:
     """Write the copy where nothing serves it, and refuse it unless its graph follows the thresholds."""
     old.load_tensorflow()
-    from tp_rationale.store.rewriting import set_thresholds
+    from tp_rationale.store.threshold_writing import set_thresholds
 
     (folder / "assets").mkdir(parents=True)
     for name in old.metadata["files"]:

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 Offsets = tuple[tuple[int, int], ...]
 Columns = str | list[str] | None
 """A column's name, or the names of several."""
-Kind = Literal["classes", "rating", "tag"]
 ONLY = ""
 """The name of a model's target when it has just one."""
 NO, YES = "no", "yes"
@@ -19,9 +18,12 @@ class Question(NamedTuple):
     """Something that the rows give answers to. Training makes a target of it."""
 
     name: str
-    kind: Kind
+    kind: str
+    """One of `targets.group.KINDS`."""
 
 
+Truth = str | float | Mapping[str, str | float | None]
+"""A text's label or rating, or with several targets the same by name."""
 Schema = Mapping[Question, Sequence[str]]
 """Questions, each with its classes. A rating has none."""
 

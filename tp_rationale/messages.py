@@ -1,5 +1,6 @@
-"""Putting a user's own text into a message or a page without letting it act on the display."""
+"""Putting a user's own text and numbers into a message or a page, without letting them act on the display."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 
@@ -36,3 +37,10 @@ def listed(items: Sequence[str], limit: int = 5) -> str:
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """Write `1 row` or `2,000 rows`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def significant(value: float, digits: int = 3) -> str:
+    """Write a number to at least `digits` significant digits, with no exponent, and at most 8 decimals."""
+    if not value or not math.isfinite(value):
+        return f"{value:g}"
+    return f"{value:,.{min(max(digits - 1 - math.floor(math.log10(abs(value))), 0), 8)}f}"

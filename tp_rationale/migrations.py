@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from tp_rationale.arrays import Arrays
+from tp_rationale.files import Arrays
 
 FORMAT_1 = {
     "unit": "token",

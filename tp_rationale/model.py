@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from tp_rationale.errors import UsageError
 from tp_rationale.inference.results import Explanation, Explanations, Span
-from tp_rationale.process import lean_imports
-from tp_rationale.runtime import plain_graphs
+from tp_rationale.runtime import lean_imports, plain_graphs
 from tp_rationale.store import folders
 from tp_rationale.store.stored import StoredModel
 
@@ -48,9 +47,8 @@ class Model(StoredModel):
         if not (weights or runner_up):
             return explanations
         self.load_tensorflow()
-        from tp_rationale.probes.asking import extended
-        from tp_rationale.probes.runner_up import add_runners_up
-        from tp_rationale.probes.weights import add_weights
+        from tp_rationale.attribution.occlusion import add_weights, extended
+        from tp_rationale.attribution.runner_up import add_runners_up
 
         probes = ((add_weights, weights), (add_runners_up, runner_up))
         return extended(self, explanations, [probe for probe, wanted in probes if wanted])
@@ -63,7 +61,7 @@ class Model(StoredModel):
         A model of several targets answers each from them, or the one `target` alone.
         """
         self.load_tensorflow()
-        from tp_rationale.probes.what_if import what_if
+        from tp_rationale.attribution.what_if import what_if
 
         return what_if(self, text, spans, target)
 
@@ -82,7 +80,7 @@ class Model(StoredModel):
         `spans` is a file of another method's spans, to be scored in place of the model's. `quick` leaves
         out the trained baselines. `settings` say how to read the data, such as `rationale_column`.
         """
-        from tp_rationale.evaluation.rows import rows_to_score
+        from tp_rationale.evaluation.scored_rows import rows_to_score
 
         rows = rows_to_score(self, data, labels, data_dir, settings)
         with lean_imports():

@@ -9,12 +9,12 @@ from tp_rationale.datasets.sources import dataset_from_memory, load_dataset
 from tp_rationale.errors import UsageError
 from tp_rationale.examples import Dataset
 from tp_rationale.model import SYNTHETIC_NOTICE, Model
-from tp_rationale.process import lean_imports
-from tp_rationale.runtime import load_tensorflow, plain_graphs
+from tp_rationale.review.corrections import retraining
+from tp_rationale.runtime import lean_imports, load_tensorflow, plain_graphs
 from tp_rationale.settings.config import Config
 from tp_rationale.settings.presets import load_config, preset_names
-from tp_rationale.store import correcting, folders
-from tp_rationale.store.splits import split_hashes
+from tp_rationale.store import folders
+from tp_rationale.store.stored_rows import split_hashes
 from tp_rationale.training.checkpoints import FILE_SETTINGS, Checkpoints, as_started, digest, open_run
 from tp_rationale.training.cluster import worker_number
 from tp_rationale.training.events import Listener, Listeners
@@ -58,7 +58,7 @@ def train(
     listener = _listener(progress, tensorboard)
     corrections: list[Any] = []
     if settings.get("corrections") is not None:
-        settings["corrections"], corrections = correcting.sorted_out(settings["corrections"])
+        settings["corrections"], corrections = retraining.sorted_out(settings["corrections"])
     if isinstance(source, str | Path):
         files = {key: path for key, path in (("dev_file", dev), ("test_file", test)) if path is not None}
         if labels is not None or not all(isinstance(path, str | Path) for path in files.values()):
@@ -80,8 +80,8 @@ def train(
     given = {"dev": dev is not None or config.dev_file, "test": test is not None or config.test_file}
     chosen = [name for name, rows in given.items() if rows or config.dataset != "table"]
     corrections += dict.fromkeys(config.corrections)
-    config, dataset = correcting.with_corrections(config, dataset, base, corrections, chosen, listener.notice)
-    correcting.require_marks(config, dataset)
+    config, dataset = retraining.with_corrections(config, dataset, base, corrections, chosen, listener.notice)
+    retraining.require_marks(config, dataset)
     if resume:
         preset = isinstance(source, str) and source in preset_names()
         started = as_started(base, config, {"name", *settings} if preset else config.model_fields_set)
@@ -109,11 +109,11 @@ def train_on(
     with lean_imports():
         load_tensorflow(large_matrices=config.uses_transformer or encodes)
         from tp_rationale.store.export import export
-        from tp_rationale.training.phrases.trainer import train_phrase_players
+        from tp_rationale.training.phrases.phrase_trainer import train_phrase_players
         from tp_rationale.training.preparation import prepare, source_hashes
         from tp_rationale.training.replicas import find_replicas
         from tp_rationale.training.start import shared_folder, start_run
-        from tp_rationale.training.trainer import train_word_players
+        from tp_rationale.training.words.word_trainer import train_word_players
 
     if worker_number() is not None:
         listener.notice("Waiting for every worker in TF_CONFIG to start.")

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Self
 
 from tp_rationale.model import Model
-from tp_rationale.store import sharing
-from tp_rationale.store.served import Served
+from tp_rationale.store import stored
+from tp_rationale.store.session import Session
 
 
 class PortableModel(Model):
@@ -49,8 +49,8 @@ class PortableModel(Model):
             path.write_bytes(content)
         return Path(base, self._version)
 
-    def _serve(self) -> Served:
-        return sharing.once((self.identity, os.getpid()), super()._serve)
+    def _serve(self) -> Session:
+        return stored.once((self.identity, os.getpid()), super()._serve)
 
     def __reduce__(self) -> tuple[type, tuple]:
         return PortableModel, (self._files, self._version)

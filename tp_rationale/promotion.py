@@ -32,7 +32,7 @@ def compare(served: Model, candidate: Model, data: Any = None, **settings: Any) 
     `objections` lists the reasons not to promote the candidate.
     """
     from tp_rationale.evaluation.comparison import (
-        Contender,
+        ComparedModel,
         compare_answers,
     )  # rolling back needs no scikit-learn
 
@@ -40,7 +40,7 @@ def compare(served: Model, candidate: Model, data: Any = None, **settings: Any) 
     rows, notices = _rows_to_compare(served, candidate, data, settings)
     notices += _lost_thresholds(served, candidate)
     sides = [
-        Contender(
+        ComparedModel(
             {target.name: target for target in model.targets}, model.explain([row.text for row in rows])
         )
         for model in (served, candidate)
@@ -89,14 +89,14 @@ def _lost_thresholds(served: Model, candidate: Model) -> list[str]:
     return [
         f"Warning: the served model requires an accuracy of {accuracy:.1%}, and the candidate passes doubtful "
         f"answers without review. To keep that, run `calibrate --model {folder} --required-accuracy {accuracy:g}"
-        f"{' --per-class' * per_class}`."
+        f"{' --per-class' if per_class else ''}`."
     ]
 
 
 def _rows_to_compare(
     served: Model, candidate: Model, data: Any, settings: dict[str, Any]
 ) -> tuple[list[Example], list[str]]:
-    from tp_rationale.evaluation.rows import rows_to_score, stored_rows
+    from tp_rationale.evaluation.scored_rows import rows_to_score, stored_rows
 
     if data is None and not candidate.has_split("test"):
         raise RationaleError("The candidate's folder has no test rows. Give labelled rows with --data.")

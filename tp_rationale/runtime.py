@@ -1,16 +1,44 @@
-"""Loading TensorFlow without its start-up chatter, set up for many small ops, and only where it cannot hang."""
+"""Loading TensorFlow quickly and quietly, set up for many small ops, and only where it cannot hang."""
 
+import atexit
 import ctypes
+import gc
+import importlib
 import logging
 import os
 import sys
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from tp_rationale.errors import RationaleError
-from tp_rationale.process import lean_imports
+
+_UNUSED = ("matplotlib", "pandas", "scipy.signal")
+"""Keras and scikit-learn import these wherever they are installed, for features that we never call."""
+_hidden: list[str] = []
+
+
+def claim() -> None:
+    """Say that no other program lives in this process."""
+    # Imports and tracing make millions of objects that stay. Looking for garbage among them takes seconds,
+    # once as they are made and once more at the exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    _hidden[:] = _UNUSED
+
+
+@contextmanager
+def lean_imports() -> Iterator[None]:
+    """Have libraries that are imported here do without their unused extras. Those can still be imported later."""
+    absent = [name for name in _hidden if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(absent))  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for name in absent:
+            del sys.modules[name]
+
 
 _OWN_POOLS = "TF_OVERRIDE_GLOBAL_THREADPOOL"
 
@@ -108,23 +136,12 @@ def quietly() -> AbstractContextManager[None]:
 
 @contextmanager
 def plain_graphs() -> Iterator[None]:
-    """Trace and run graphs without two services that cost seconds.
-
-    Grappler makes ours no faster, and a Python stack for each op would only lengthen the message of a failed one.
-    """
-    import tensorflow as tf
-    from tensorflow.python.util import tf_stack
-
+    """Run graphs without Grappler, which takes seconds and makes ours no faster."""
     before = tf.config.optimizer.get_experimental_options().get("disable_meta_optimizer", False)
-    extract = tf_stack.extract_stack
-    with ThreadPoolExecutor() as pool:
-        short = pool.submit(extract).result()
     tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
-    tf_stack.extract_stack = lambda stacklevel=1: short
     try:
         yield
     finally:
-        tf_stack.extract_stack = extract
         tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": before})
 
 
@@ -136,9 +153,19 @@ def load_tensorflow(large_matrices: bool = False) -> None:
     if "tensorflow" in sys.modules:
         return
     with quietly(), lean_imports():
-        import tensorflow as tf
-
         tf.config.list_physical_devices()
     if os.environ.get("TF_CPP_MIN_LOG_LEVEL") == "3":
         for name in ("tensorflow", "absl"):
             logging.getLogger(name).setLevel(logging.ERROR)
+
+
+class _Deferred:
+    def __getattr__(self, name: str) -> object:
+        return getattr(importlib.import_module("tensorflow"), name)
+
+
+if TYPE_CHECKING:
+    import tensorflow as tf
+else:
+    tf = _Deferred()
+    """For modules that `explain` imports, and that need TensorFlow only in training."""

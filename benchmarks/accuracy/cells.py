@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tp_rationale.datasets.sources import read_examples
-from tp_rationale.settings.data import DataSettings
-from tp_rationale.text.hub import ENGLISH, MULTILINGUAL
+from tp_rationale.encoders.hub import ENGLISH, MULTILINGUAL
+from tp_rationale.settings.data_settings import DataSettings
 
 
 class DataSet(NamedTuple):

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tp_rationale.arrays import read_arrays, write_arrays
+from tp_rationale.encoders.hub import ENGLISH, MULTILINGUAL
+from tp_rationale.files import read_arrays, write_arrays
 from tp_rationale.runtime import load_tensorflow
-from tp_rationale.text.hub import ENGLISH, MULTILINGUAL
 
 _MAX_PIECES = {ENGLISH: 256, MULTILINGUAL: 128}
 """Each model's `max_seq_length`."""
@@ -24,7 +24,7 @@ def _load(model: str) -> Callable[[list[str]], np.ndarray]:
     from huggingface_hub import try_to_load_from_cache
     from tokenizers import Tokenizer
 
-    from tp_rationale.players.transformer import Backbone, Transformer, read_transformer
+    from tp_rationale.encoders.transformer import Backbone, Transformer, read_transformer
 
     arrays = read_transformer(model, _MAX_PIECES[model])
     transformer = Transformer(Backbone(arrays), arrays, tuned=False, entities=False)

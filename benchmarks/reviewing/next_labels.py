@@ -11,10 +11,9 @@ from scipy import sparse
 
 from benchmarks.processes import Figures
 from benchmarks.reviewing.rows import read, words
-from tp_rationale.evaluation.linear.ngrams import WordLists
-from tp_rationale.review.features import ngrams
+from tp_rationale.evaluation.keyword_model import WordLists
 from tp_rationale.review.next_labels import margin_doubts, rank
-from tp_rationale.review.opinions import STRENGTH, calibrated
+from tp_rationale.review.opinions import STRENGTH, calibrated, ngrams
 from tp_rationale.targets import Classes
 
 SETS = {"banking77": "category", "tweets": "sentiment"}

@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 
 from tp_rationale.datasets.sources import read_examples
-from tp_rationale.evaluation.linear.ngrams import WordLists
+from tp_rationale.evaluation.keyword_model import WordLists
 from tp_rationale.examples import Example
-from tp_rationale.review.features import words_of
+from tp_rationale.review.opinions import words_of
 from tp_rationale.runtime import load_tensorflow
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.settings.data_settings import DataSettings
 from tp_rationale.settings.presets import make_config
 
 

@@ -10,11 +10,10 @@ from sklearn.model_selection import GridSearchCV, cross_val_predict
 import tp_rationale
 from benchmarks.processes import Figures
 from benchmarks.reviewing.rows import read, words
-from tp_rationale.data.corrections.fields import text_id
 from tp_rationale.data.splits import text_key
 from tp_rationale.examples import Example
-from tp_rationale.review.features import ngrams
-from tp_rationale.review.opinions import second_opinions
+from tp_rationale.reports.field_names import text_id
+from tp_rationale.review.opinions import ngrams, second_opinions
 from tp_rationale.review.wrong_labels import suspicions
 from tp_rationale.targets import Classes, Targets
 

@@ -15,7 +15,7 @@ from several import tags_model
 
 import tp_rationale
 from tp_rationale.datasets.sample import beer_reviews
-from tp_rationale.store import thresholds
+from tp_rationale.store.held_out_answers import judge, judged_in_training
 
 FIXTURES = Path(__file__).parents[1] / "formats"
 
@@ -27,7 +27,7 @@ def unpacked(version, base):
 
 
 def without_review(explanation):
-    parts = (explanation.targets or {"": explanation}).values()
+    parts = explanation.parts.values()
     return [(each.label, each.probabilities, each.value, each.spans) for each in parts]
 
 
@@ -35,7 +35,7 @@ def doubts(model, texts):
     """Return the graph's `needs_review` `[texts, targets]`, after checking it against the stored thresholds."""
     found = []
     for answer in model.explain(texts):
-        parts = list((answer.targets or {"": answer}).values())
+        parts = list(answer.parts.values())
         found.append([each.needs_review for each in parts])
         assert found[-1] == [
             answer.unfamiliar or target.doubts(each.label, each.confidence)
@@ -121,7 +121,7 @@ def test_without_held_out_answers_each_must_be_likely_enough_and_a_rating_is_lef
 
 def test_a_new_model_stores_what_its_graph_answers_and_a_candidates_copy_waits(tmp_path, tmp_path_factory):
     old = tags_model(tmp_path_factory)
-    stored, served = thresholds.judged_in_training(old), thresholds.judge(old, old.split("dev"), "dev")
+    stored, served = judged_in_training(old), judge(old, old.split("dev"), "dev")
     familiar = served.answers.any(axis=2)
     assert familiar.mean() > 0.9
     assert (abs(stored.answers - served.answers).max(axis=2)[familiar] < 1e-3).mean() > 0.98

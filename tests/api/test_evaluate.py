@@ -6,7 +6,7 @@ import pytest
 from api.scoring import accuracy
 
 from tp_rationale import RationaleError, UsageError
-from tp_rationale.evaluation.rows import ScoredRows
+from tp_rationale.evaluation.scored_rows import ScoredRows
 from tp_rationale.reports.evaluation import evaluate
 
 

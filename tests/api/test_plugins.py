@@ -13,9 +13,9 @@ from tiny import LEARNING
 
 import tp_rationale
 from tp_rationale import UsageError, plugins
+from tp_rationale.encoders import hub
 from tp_rationale.game.rewards import Outcome
 from tp_rationale.settings.config import Config
-from tp_rationale.text import hub
 
 PAGE = Path(__file__).parents[2] / "docs" / "extending.md"
 OUTCOME = Outcome(

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 from tp_rationale import Explanations, RunnerUp, Span
-from tp_rationale.probes.asking import Asker, extended
-from tp_rationale.probes.runner_up import _candidates, add_runners_up
-from tp_rationale.probes.weights import add_weights
+from tp_rationale.attribution.occlusion import Asker, add_weights, extended
+from tp_rationale.attribution.runner_up import _candidates, add_runners_up
 from tp_rationale.targets import Targets
 from tp_rationale.text.corpus import mask_of
 

@@ -11,8 +11,8 @@ from program import once
 from several import mixed_model, tags_model, tasting_notes
 
 import tp_rationale
-from tp_rationale.datasets.tickets import tagged_tickets
-from tp_rationale.store.reading import read_units
+from tp_rationale.datasets.sample import tagged_tickets
+from tp_rationale.store.signatures import read_units
 
 THINGS = ("soup", "waiter", "terrace", "music", "bread", "wine list")
 OPINIONS = {"dreadful": -2, "not good": -1, "bland": -1, "not bad": 1, "pleasant": 1, "superb": 2}

@@ -8,7 +8,7 @@ from several import STARS, mixed_model, tags_model, tasting_notes, train_mixed
 
 import tp_rationale
 from tp_rationale import UsageError
-from tp_rationale.datasets.tickets import tagged_tickets
+from tp_rationale.datasets.sample import tagged_tickets
 from tp_rationale.text.corpus import tokenize_corpus
 from tp_rationale.text.reading import Reading
 

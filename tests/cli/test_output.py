@@ -8,7 +8,7 @@ import sys
 import pytest
 from program import ROOT
 
-from tp_rationale.commands.output import choose_format, open_output
+from tp_rationale.commands.shared import choose_format, open_output
 from tp_rationale.errors import UsageError
 
 FORMATS = ("text", "jsonl", "csv", "html", "xlsx")

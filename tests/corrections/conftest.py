@@ -10,7 +10,7 @@ from tp_rationale.data.answers import only_question
 from tp_rationale.examples import SPLITS
 from tp_rationale.store import folders
 from tp_rationale.store.metadata import write_metadata
-from tp_rationale.store.splits import write_splits
+from tp_rationale.store.stored_rows import write_splits
 from tp_rationale.targets import Targets
 
 

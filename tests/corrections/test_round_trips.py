@@ -12,8 +12,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from tp_rationale.data.corrections import typed
 from tp_rationale.inference.results import Explanation
+from tp_rationale.review.corrections import correction
 from tp_rationale.review.items import Item
 from tp_rationale.review.queue import Queue
 
@@ -137,7 +137,7 @@ def test_a_line_of_the_queue_may_be_edited_into_a_correction(retrain):
 def test_typed_evidence_is_found_however_its_accents_are_encoded(form):
     text = unicodedata.normalize(form, "Un café froid")
     for spelling in ("café", "cafe\u0301"):
-        assert [span for _, span in typed.phrases(spelling, text)] == [(3, text.index(" froid"))]
+        assert [span for _, span in correction.phrases(spelling, text)] == [(3, text.index(" froid"))]
 
 
 def exported(model, form, answers, span_label):

@@ -158,14 +158,14 @@ def test_one_huge_row_does_not_blow_up_a_batch(tmp_path, monkeypatch):
     texts, labels = ["thick head " * 50_000, *texts[20:]], labels[19:]
 
     load_tensorflow()
-    from tp_rationale.training.material import Material
+    from tp_rationale.training.batches import TrainingSet
 
-    def measured(*arguments, batch=Material.batch):
+    def measured(*arguments, batch=TrainingSet.batch):
         found = batch(*arguments)
         shapes.append(found.words.ids.shape)
         return found
 
-    monkeypatch.setattr(Material, "batch", measured)
+    monkeypatch.setattr(TrainingSet, "batch", measured)
     with pytest.raises(KeyboardInterrupt):
         settings = TINY | {"classifier_steps": 100}
         tp_rationale.train(texts, labels, dev=dev, test=dev, out=tmp_path, progress=OneEpoch(), **settings)

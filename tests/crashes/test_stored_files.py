@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from program import invoke, refusal
 
-from tp_rationale.arrays import read_arrays, write_arrays
 from tp_rationale.errors import RationaleError
+from tp_rationale.files import read_arrays, write_arrays
 from tp_rationale.training.checkpoints import Checkpoints
 
 

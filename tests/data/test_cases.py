@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from tp_rationale.data.checks import check
+from tp_rationale.checking import check
 from tp_rationale.datasets.sources import read_examples, stream_texts
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.settings.data_settings import DataSettings
 
 CASES = Path(__file__).parent / "cases"
 TWO = {"billing": 6, "delivery": 6}

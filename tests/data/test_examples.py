@@ -8,7 +8,7 @@ import pytest
 from tp_rationale.data.rationales import read_rationale
 from tp_rationale.datasets.sources import read_examples, texts_from_memory
 from tp_rationale.errors import RationaleError, UsageError
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.settings.data_settings import DataSettings
 
 PLAIN = DataSettings()
 LONG = [f"a ticket about matter number {n}" for n in range(30)]

@@ -7,12 +7,12 @@ import zipfile
 
 import pytest
 
-from tp_rationale.data.checks import check
+from tp_rationale.checking import check
 from tp_rationale.datasets.sources import read_examples, stream_texts
 from tp_rationale.errors import RationaleError
 from tp_rationale.inference.results import Explanation, Span
 from tp_rationale.reports.writers import write_explanations
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.settings.data_settings import DataSettings
 
 TEXTS = [f"the ticket with the number {n}, please" for n in range(12)]
 ONE = [["billing"], ["late post"]] * 6

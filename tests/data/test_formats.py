@@ -10,10 +10,10 @@ import zipfile
 import openpyxl
 import pytest
 
-from tp_rationale.data.checks import check
+from tp_rationale.checking import check
 from tp_rationale.datasets.sources import read_examples, stream_texts
 from tp_rationale.errors import RationaleError, UsageError
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.settings.data_settings import DataSettings
 
 TEXTS = [
     "Café, “très” bon; 5€",

@@ -8,13 +8,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tp_rationale.data.checks import check
+from tp_rationale.checking import check
 from tp_rationale.data.formats import json_rows
 from tp_rationale.data.formats.delimited import Dialect, records
 from tp_rationale.data.rationales import read_rationale
 from tp_rationale.datasets.sources import read_examples, stream_texts
 from tp_rationale.errors import RationaleError
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.settings.data_settings import DataSettings
 
 fuzz = settings(
     max_examples=100, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

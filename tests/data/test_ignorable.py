@@ -6,8 +6,8 @@ import pytest
 from click.testing import CliRunner
 
 from tp_rationale.commands.check import check
-from tp_rationale.data.giveaways import suggest_ignoring
 from tp_rationale.examples import Example, Question
+from tp_rationale.text.ignoring.candidates import suggest_ignoring
 
 WORDS = [first + second for first in "bdfgklmnprst" for second in ("ab", "ed", "ig", "on", "um")]
 

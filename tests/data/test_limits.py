@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from tp_rationale import limits
-from tp_rationale.data.checks import check
+from tp_rationale.checking import check
 from tp_rationale.errors import RationaleError
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.settings.data_settings import DataSettings
 
 CAPPED = """
 import resource, sys

@@ -7,11 +7,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from tp_rationale.data.entities import has_entities
-from tp_rationale.datasets import beer, download, sample
+from tp_rationale.data.labelled import has_entities
+from tp_rationale.datasets import beer, preset_data, sample
 from tp_rationale.datasets.sources import load_dataset, read_examples
 from tp_rationale.errors import RationaleError, UsageError
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.settings.data_settings import DataSettings
 
 SINGLE = DataSettings(dataset="beer-single")
 AROMA = DataSettings(dataset="beer-multi", aspect="aroma")
@@ -159,7 +159,7 @@ def served(monkeypatch):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("TP_RATIONALE_BEER_URL", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setitem(download.SHA256, HELDOUT, hashlib.sha256(files[HELDOUT][0]).hexdigest())
+        monkeypatch.setitem(preset_data.SHA256, HELDOUT, hashlib.sha256(files[HELDOUT][0]).hexdigest())
         yield files
         server.shutdown()
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from tp_rationale.data.checks import check
+from tp_rationale.checking import check
 from tp_rationale.data.reader import open_table
 from tp_rationale.datasets.sources import load_dataset, read_examples
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.settings.data_settings import DataSettings
 
 ROOT = os.environ.get("TP_RATIONALE_DATA")
 

@@ -13,11 +13,11 @@ import numpy as np
 import openpyxl
 import pytest
 
-from tp_rationale.data.checks import check
+from tp_rationale.checking import check
 from tp_rationale.datasets.sources import read_examples, stream_texts
 from tp_rationale.errors import RationaleError
 from tp_rationale.examples import Question
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.settings.data_settings import DataSettings
 
 SHAPES = Path(__file__).parent / "shapes"
 THREE = {"billing": 10, "delivery": 10, "login": 10}

@@ -3,10 +3,10 @@ from datetime import date, timedelta
 
 import pytest
 
-from tp_rationale.data.times import read_times
+from tp_rationale.data.cells import read_times
 from tp_rationale.datasets.sources import dataset_from_memory, load_dataset
 from tp_rationale.errors import RationaleError
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.settings.data_settings import DataSettings
 
 TEXTS = [f"text {n}" for n in range(200)]
 LABELS = ["rare" if n % 5 == 0 else "common" for n in range(200)]

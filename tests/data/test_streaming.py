@@ -7,7 +7,7 @@ import pytest
 
 from tp_rationale.datasets.sources import stream_texts
 from tp_rationale.errors import UsageError
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.settings.data_settings import DataSettings
 
 
 def stream(source, preferred=None, **settings):

@@ -7,12 +7,12 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from tp_rationale.data.checks import check
+from tp_rationale.checking import check
+from tp_rationale.datasets.sample import tagged_tickets, ticket_sample
 from tp_rationale.datasets.sources import dataset_from_memory, read_examples, stream_texts, texts_from_memory
-from tp_rationale.datasets.tickets import tagged_tickets, ticket_sample
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import Question
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.settings.data_settings import DataSettings
 
 PLAIN = DataSettings()
 TEXTS = [f"a ticket about matter number {n}" for n in range(60)]

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from tp_rationale.evaluation import summary
-from tp_rationale.evaluation.kinds import ClassScorer, RatingScorer, TagScorer
+from tp_rationale.evaluation import model_scores
 from tp_rationale.evaluation.observations import AnsweredTexts, Method, Observations
+from tp_rationale.targets import Classes, Rating, Tag
 
 
 def score(observations, **options):
     """Score a model's only target."""
-    return summary.score({"": observations}, **options)
+    return model_scores.score_with_grounds({"": observations}, **options)[0]
 
 
 def texts_of(words, truths, human=None):
@@ -43,9 +43,9 @@ def observed(choose=first_cue, train=None, test=None, classes=2, labels=None, **
     outputs = np.eye(classes)[test.truths] if classes else test.truths[:, None].astype(float)
     test_masks, train_masks = (list(map(choose, each.words, each.truths)) for each in (test, train))
     defaults = {
-        "scorer": ClassScorer(labels or [f"class{index}" for index in range(classes)])
+        "target": Classes("", labels or [f"class{index}" for index in range(classes)])
         if classes
-        else RatingScorer(),
+        else Rating(),
         "method": Method(test_masks, outputs),
         "full_text_outputs": outputs,
         "classifier_on_rationale": outputs,
@@ -82,6 +82,6 @@ def tagged(tags=3, rows=(600, 300), share=0.3):
             )
             for each, truths in splits
         )
-        return observed(choose, train, test, scorer=TagScorer(["no", "yes"], "no"))
+        return observed(choose, train, test, target=Tag.of("", []))
 
     return {f"tag{tag}": of(tag) for tag in range(tags)}

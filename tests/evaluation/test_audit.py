@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from evaluation.synthetic import corpus, first_cue, observed
 
-from tp_rationale.evaluation.audit import findings
-from tp_rationale.evaluation.kinds import ClassScorer
-from tp_rationale.evaluation.linear.ngrams import WordTfidf
+from tp_rationale.evaluation.audit import readers
+from tp_rationale.evaluation.keyword_model import Features
 from tp_rationale.evaluation.observations import Method
+from tp_rationale.targets import Classes
 
 
 def first_or_last(words, target):
@@ -21,7 +21,7 @@ def first_filler(words, target):
 
 
 def audit(observations, thorough=True):
-    return findings.audit(observations, WordTfidf(observations.train.words), thorough)
+    return readers.audit(observations, Features.presence(observations.train.words), thorough)
 
 
 def test_real_evidence_is_sound():
@@ -71,7 +71,7 @@ def test_absence_may_not_answer_far_more_texts_than_have_its_class(missed, verdi
     observations = observed(
         lambda words, target: first_cue(words, target) if target else None,
         classes=3,
-        scorer=ClassScorer(["none", "one", "two"], "none"),
+        target=Classes("", ["none", "one", "two"], "none"),
     )
     for row in range(int(200 * missed)):
         observations.method.masks[row], observations.method.outputs[row] = None, [1, 0, 0]

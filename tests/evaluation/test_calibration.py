@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
 
-from tp_rationale.evaluation.scores.calibration import (
-    calibration_error,
-    coverage,
-)
-from tp_rationale.targets.calibration import class_thresholds, fit_temperature, review_threshold
+from tp_rationale.targets.metrics import calibration_error, coverage
+from tp_rationale.targets.temperature import fit_temperature
+from tp_rationale.thresholds.required_accuracy import class_thresholds, review_threshold
 
 
 def binary(confidence):

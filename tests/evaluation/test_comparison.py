@@ -5,7 +5,7 @@ import pytest
 from reports.samples import explained
 from sklearn.metrics import f1_score
 
-from tp_rationale.evaluation.comparison import Contender, compare_answers
+from tp_rationale.evaluation.comparison import ComparedModel, compare_answers
 from tp_rationale.examples import Example
 from tp_rationale.inference.results import Span
 from tp_rationale.targets import Classes, Rating, Tag
@@ -26,7 +26,7 @@ def contender(targets, answers):
         dataclasses.replace(explained(label=None), targets=dict(zip(names, map(part, row), strict=True)))
         for row in answers
     ]
-    return Contender(dict(zip(names, targets, strict=True)), whole)
+    return ComparedModel(dict(zip(names, targets, strict=True)), whole)
 
 
 def tagger(names, present):
@@ -52,7 +52,7 @@ def test_tags_are_ranked_by_micro_f1_on_those_that_both_models_have():
 def test_the_rationales_share_of_the_characters_leaves_out_answers_from_the_whole_text():
     def side(end):
         cited = dataclasses.replace(explained(label="a"), text="x" * 20, spans=(Span(2, end, ""),))
-        return Contender({"": Classes("", ["a", "b"])}, [cited, explained(label="b", basis="whole_text")])
+        return ComparedModel({"": Classes("", ["a", "b"])}, [cited, explained(label="b", basis="whole_text")])
 
     found = compare_answers([Example("", "a"), Example("", "b")], side(7), side(12))
     assert [found[name]["selected_characters"] for name in ("served", "candidate")] == [0.25, 0.5]

@@ -1,6 +1,6 @@
 import pytest
 
-from tp_rationale.digits import significant
+from tp_rationale.messages import significant
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tp_rationale.evaluation.audit.faults import Faults
-from tp_rationale.evaluation.audit.reading import SpanReader, language_of
+from tp_rationale.evaluation.audit.span_reading import SpanReader, language_of
 
 
 def unmarked(marked):

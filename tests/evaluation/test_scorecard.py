@@ -5,9 +5,9 @@ import pytest
 from evaluation.synthetic import corpus, first_cue, observed, score, texts_of
 
 from tp_rationale.errors import RationaleError
-from tp_rationale.evaluation import summary
-from tp_rationale.evaluation.kinds import ClassScorer
+from tp_rationale.evaluation import model_scores
 from tp_rationale.evaluation.observations import Method, Observations
+from tp_rationale.targets import Classes
 
 
 def masks(*rows):
@@ -18,7 +18,7 @@ def four_texts():
     """One right, one wrong, one of a class that training never saw, and one with no words."""
     words = [["a", "b", "c", "d"], ["a", "b", "c"], ["e"], []]
     return Observations(
-        scorer=ClassScorer(["no", "yes", "new"]),
+        target=Classes("", ["no", "yes", "new"]),
         test=texts_of(words, [0, 1, 2, 1], masks("1100", "001", None, None)),
         method=Method(
             masks("1011", "011", "1", ""),
@@ -172,7 +172,7 @@ def test_no_test_texts_is_one_message():
 
 def test_the_keyword_model_is_compared_on_the_same_texts():
     seen = observed(train=corpus(60, 0, cues=0))
-    scores, grounds = summary.score_with_grounds({"": seen})
+    scores, grounds = model_scores.score_with_grounds({"": seen})
     linear, (low, high) = scores["baselines"]["linear"], scores["intervals"]["accuracy_minus_linear"]
     assert 0.3 < low < 1 - linear["full_text_accuracy"] < high < 0.7
     assert len(grounds[""].rows["linear_right"]) == round(200 * linear["full_text_accuracy"])

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from tp_rationale.evaluation.scores import basic as scores
-from tp_rationale.evaluation.scores.semeval import is_semeval, semeval_macro_f1
-from tp_rationale.targets.calibration import wilson_interval
+from tp_rationale.targets import metrics as scores
+from tp_rationale.targets.metrics import is_semeval, semeval_macro_f1, wilson_interval
 
 SCORER = Path(os.environ.get("TP_RATIONALE_DATA", "absent"), "semeval", "SemEval2010_task8_scorer-v1.2")
 

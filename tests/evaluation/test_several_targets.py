@@ -5,7 +5,7 @@ import pytest
 from evaluation.synthetic import corpus, observed, tagged
 from sklearn.metrics import f1_score
 
-from tp_rationale.evaluation.summary import score
+from tp_rationale.evaluation.model_scores import score
 
 
 def answer(target, row, present):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tp_rationale.errors import RationaleError
-from tp_rationale.evaluation.spans import read_spans
+from tp_rationale.evaluation.masks import read_spans
 from tp_rationale.targets import Classes, Tag, Targets
 
 TAGS = Targets([Tag("food", ["no", "yes"], "no"), Tag("staff", ["no", "yes"], "no")])

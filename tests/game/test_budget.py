@@ -4,8 +4,15 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tp_rationale.game import budget
-from tp_rationale.game.budget import Budget, adapt_price, count_pieces, count_words, hinge_cost, priced_cost
+from tp_rationale.game import mask_cost
+from tp_rationale.game.mask_cost import (
+    Budget,
+    adapt_price,
+    count_pieces,
+    count_words,
+    hinge_cost,
+    priced_cost,
+)
 from tp_rationale.settings.config import Config
 
 MASKS = [[1, 1, 0, 1, 0, 1], [0, 1, 1, 0, 0, 0], [0] * 6, [1] * 6]
@@ -47,7 +54,7 @@ def test_the_papers_hinges_charge_only_for_the_excess(run):
 
 @pytest.mark.parametrize(("pieces", "piece_cost"), [(None, [0, 0]), (2, [0.1 * 1.5 / 2, 0.1 * 1 / 2])])
 def test_prices_are_relative_to_the_budget(run, monkeypatch, pieces, piece_cost):
-    monkeypatch.setattr(budget, "_SPREAD", 0.08)
+    monkeypatch.setattr(mask_cost, "_SPREAD", 0.08)
     chances = [[1, 0.5, 1, 1], [1, 0, 0, 0]]  # 3.5 words in 1.5 pieces, and 1 word, against a budget of 2
     found = run(priced_cost, chances, [[1] * 4] * 2, Budget(2, None, pieces, None, 2), 0.4, 0.1)
     word_cost = [0.4 * 0.75 + 0.08 * 0.75**2, -0.4 * 0.5 + 0.08 * 0.5**2]

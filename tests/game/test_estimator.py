@@ -8,8 +8,8 @@ import pytest
 import tensorflow as tf
 from players.building import make_batch, make_team, make_words
 
-from tp_rationale.game.batch import Dials
-from tp_rationale.game.budget import Budget
+from tp_rationale.game.batch import Controls
+from tp_rationale.game.mask_cost import Budget
 from tp_rationale.game.step import Game
 
 LOGITS = np.array([0.5, -1.0, 0.0, 1.5])
@@ -75,7 +75,7 @@ def test_reinforce_has_no_bias(baseline, masks):
     logits = tf.Variable([*LOGITS, 2.0], dtype=tf.float32)  # the fifth place is padding
     generator = spy(lambda words, guess, seed: tf.tile(logits[None], [COPIES, 1]), logits)
     game = Game(team.config, team.targets, Budget(2, None, 1, None, 2), generator, reader(0), reader(1))
-    game.step(make_batch(words, [1] * COPIES), Dials(0.0, 0.0, -1.0), tf.constant([1, 2]))
+    game.step(make_batch(words, [1] * COPIES), Controls(0.0, 0.0, -1.0), tf.constant([1, 2]))
 
     exact = exact_gradient(words.vectors.numpy()[1:5].astype(np.float64))
     assert np.abs(exact).max() > 0.15

@@ -6,17 +6,17 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 from players.building import make_team, make_words
 
-from tp_rationale.game import losses
+from tp_rationale.game import policy
 
 
 def test_imitation_leaves_out_padding_and_unknown_evidence(run):
-    found = run(losses.imitation_loss, [[log(3)] * 4] * 2, [[1, 0, -1, 0], [-1] * 4], [[1, 1, 1, 0]] * 2)
+    found = run(policy.imitation_loss, [[log(3)] * 4] * 2, [[1, 0, -1, 0], [-1] * 4], [[1, 1, 1, 0]] * 2)
     assert_allclose(found, [(log(4 / 3) + log(4)) / 2, 0], 1e-5)
 
 
 def test_an_unmarked_word_costs_little_where_marks_are_sparse(run):
     """The generator is sure of one word. It is marked, unmarked among full marks, or unmarked among sparse ones."""
-    found = run(losses.marks_loss, [[30.0, 0.0]] * 3, [[1, 1], [0, 1], [0, 1]], [1, 1, 0.3], [[1, 0]] * 3)
+    found = run(policy.marks_loss, [[30.0, 0.0]] * 3, [[1, 1], [0, 1], [0, 1]], [1, 1, 0.3], [[1, 0]] * 3)
     assert_allclose(found, [0, -log(0.001), -log(0.7)], atol=1e-3)
 
 
@@ -36,5 +36,5 @@ def test_a_common_word_costs_when_its_selection_tells_the_answer(run, first_word
     answers = np.arange(len(which)) % 2
     words = make_words(make_team(), [[word, 3] for word in first_word], [1] * len(which))
     chosen = np.stack([chances, answers], axis=1).tolist()
-    found = run(losses.code_loss, chosen, words, tf.constant(which), tf.constant(answers))
+    found = run(policy.code_loss, chosen, words, tf.constant(which), tf.constant(answers))
     assert_allclose(found, [loss] * len(which), atol=1e-6)

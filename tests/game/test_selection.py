@@ -4,7 +4,7 @@ import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tp_rationale.game.budget import Budget
+from tp_rationale.game.mask_cost import Budget
 from tp_rationale.inference.selection import Rule, apply_rule, calibrate, select
 from tp_rationale.text.corpus import tokenize_corpus
 from tp_rationale.text.reading import Reading

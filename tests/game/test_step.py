@@ -5,9 +5,9 @@ import pytest
 import tensorflow as tf
 from players.building import make_batch, make_team, make_words, random_ids
 
-from tp_rationale.game.batch import Dials
-from tp_rationale.game.budget import Budget
+from tp_rationale.game.batch import Controls
 from tp_rationale.game.learner import Learner
+from tp_rationale.game.mask_cost import Budget
 from tp_rationale.game.step import Game
 from tp_rationale.players.weights import get_weights, set_weights
 
@@ -35,8 +35,8 @@ class Table:
                 variable.assign(tf.zeros_like(variable))
             learner.optimizer.learning_rate = 0.01 * (name in learning)
         before = self.weights()
-        dials = Dials(*map(tf.constant, (word_price, 0.1, 0.2)))
-        report = self.traced(batch or self.batch, dials, tf.constant([seed, 0]))
+        controls = Controls(*map(tf.constant, (word_price, 0.1, 0.2)))
+        report = self.traced(batch or self.batch, controls, tf.constant([seed, 0]))
         moves = {name: values - before[name] for name, values in self.weights().items()}
         return {name: float(value) for name, value in report.items()}, moves
 

@@ -12,19 +12,19 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from tiny import TINY
 
+from tp_rationale.encoders.subwords import pack_strings
 from tp_rationale.examples import Dataset, Example
 from tp_rationale.inference.feeder import Feeder
 from tp_rationale.inference.selection import apply_rule
-from tp_rationale.players.team import Team
+from tp_rationale.players.word_players import WordPlayers
 from tp_rationale.settings.presets import load_config
-from tp_rationale.text.word_pieces import pack_strings
-from tp_rationale.training import teaching, trainer
 from tp_rationale.training.checkpoints import Checkpoints
 from tp_rationale.training.events import Listener
-from tp_rationale.training.evidence.source import Evidence
 from tp_rationale.training.loop import Run
 from tp_rationale.training.preparation import prepare
 from tp_rationale.training.replicas import find_replicas
+from tp_rationale.training.words import pretraining, word_trainer
+from tp_rationale.training.words.saliency import Evidence
 
 SETTINGS = TINY | {
     "variant": "minimax",
@@ -68,7 +68,7 @@ def one_cue_at_first(monkeypatch):
         chosen = np.isin(cases.corpus.types, [b"good", b"bad", b"beer"])[cases.corpus.ids]
         return Evidence(np.float32(0.02 + 0.96 * chosen))
 
-    monkeypatch.setattr(teaching, "from_gradient", evidence)
+    monkeypatch.setattr(pretraining, "from_gradient", evidence)
 
 
 def read_afresh(**settings):
@@ -77,9 +77,9 @@ def read_afresh(**settings):
     dataset = Dataset(rows[:1000], rows[1000:], [])
     config, targets, texts, *_ = prepare(load_config(None, SETTINGS | settings), dataset, print)
     one_hot = 2 * np.eye(len(texts.corpus.types), dtype=np.float16)[:, 1:]  # no vector gives a class away
-    team = Team(config, targets, {"words": pack_strings(texts.corpus.types), "vectors": one_hot}, {})
+    team = WordPlayers(config, targets, {"words": pack_strings(texts.corpus.types), "vectors": one_hot}, {})
     feeder = Feeder(team, texts.corpus)
-    rule = trainer.train_word_players(
+    rule = word_trainer.train_word_players(
         Run(config, feeder, find_replicas(), Checkpoints(None), Listener()), texts
     ).graph.rule
 

@@ -3,14 +3,14 @@
 import numpy as np
 import tensorflow as tf
 
+from tp_rationale.encoders.subwords import pack_strings
+from tp_rationale.encoders.transformer import read_transformer
 from tp_rationale.game.batch import Batch
-from tp_rationale.players.team import Team
-from tp_rationale.players.transformer import read_transformer
-from tp_rationale.players.words import Words
+from tp_rationale.players.word_players import WordPlayers
 from tp_rationale.settings.presets import load_config
 from tp_rationale.targets import Classes, Targets
 from tp_rationale.text.units import OPENS_TEXT, OPENS_UNIT, PADDING
-from tp_rationale.text.word_pieces import pack_strings
+from tp_rationale.text.words import Words
 
 VOCABULARY = ["", "huge", "thin", "head", "lacing", "not", "great", "dull", "foam", "tan", "zebra", "42", "."]
 """To the tiny BERT, `zebra` and `42` are several pieces each."""
@@ -38,7 +38,7 @@ def make_team(bert=None, targets=TWO_CLASSES, window=32, **settings):
     vectors = np.random.default_rng(0).normal(size=(len(VOCABULARY), 6)).astype(np.float16)
     vectors[0] = 0
     lexicon = {"words": pack_strings([word.encode() for word in VOCABULARY]), "vectors": vectors}
-    return Team(
+    return WordPlayers(
         config, targets, lexicon, read_transformer(str(bert), window) if config.uses_transformer else {}
     )
 

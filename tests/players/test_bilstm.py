@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tp_rationale.players.bilstm import BiLSTM
+from tp_rationale.encoders.bilstm import BiLSTM
 
 UNITS, LENGTHS = 3, [2, 5, 1]
 

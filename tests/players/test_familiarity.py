@@ -8,10 +8,9 @@ import pytest
 import tensorflow as tf
 
 from tp_rationale.datasets.sample import beer_reviews
-from tp_rationale.players.familiarity import Familiarity
+from tp_rationale.inference.out_of_distribution import OodDetector, fit_ood_detector
 from tp_rationale.text.corpus import tokenize_corpus
 from tp_rationale.text.reading import Reading
-from tp_rationale.training.familiarity import fit_familiarity
 
 UNRELATED = [
     "Cream the butter and sugar, then fold in the flour and bake for 25 minutes.",
@@ -44,7 +43,7 @@ def fitted(train, dev, texts):
         parts = vectors[used], [corpus.types[number] for number in used], ids, corpus.lengths[rows], ids > 0
         return Batch(*map(tf.constant, parts))
 
-    return Familiarity(fit_familiarity(*map(corpus.take, parts), vectors)), batch
+    return OodDetector(fit_ood_detector(*map(corpus.take, parts), vectors)), batch
 
 
 def zipf_texts(count, seed):

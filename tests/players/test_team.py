@@ -4,7 +4,7 @@ import tensorflow as tf
 from numpy.testing import assert_allclose, assert_array_equal
 from players.building import ENCODERS, make_team, make_words, random_ids
 
-from tp_rationale.arrays import read_arrays, write_arrays
+from tp_rationale.files import read_arrays, write_arrays
 from tp_rationale.players.weights import get_weights, set_weights
 
 IDS, GUESS = random_ids(2, 6), np.eye(2, dtype=np.float32)

@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from players.building import ENCODERS, VOCABULARY, make_team, make_words
 from safetensors.numpy import load_file, save_file
 
+from tp_rationale.encoders import hub
+from tp_rationale.encoders.transformer import read_transformer
 from tp_rationale.errors import RationaleError
-from tp_rationale.players.transformer import read_transformer
-from tp_rationale.text import hub
 from tp_rationale.text.characters import fold
 
 REFERENCE = {

@@ -30,10 +30,10 @@ def take_step(path):
     import tensorflow as tf
 
     from tp_rationale.game import policy
-    from tp_rationale.game.batch import Dials
-    from tp_rationale.game.budget import Budget
+    from tp_rationale.game.batch import Controls
+    from tp_rationale.game.mask_cost import Budget
     from tp_rationale.players.weights import get_weights
-    from tp_rationale.training.material import Material
+    from tp_rationale.training.batches import TrainingSet
     from tp_rationale.training.phases import Playing
     from tp_rationale.training.preparation import prepare
     from tp_rationale.training.replicas import find_replicas
@@ -46,20 +46,20 @@ def take_step(path):
     corpus, truth = prepared.texts.corpus, prepared.texts.truth[:, 0]
     weights = np.linspace(0.5, 1.5, len(corpus), dtype=np.float32)
     cases = {"which": np.zeros(len(corpus), np.int32), "targets": truth, "full_text": truth, "guess": truth}
-    material = Material(corpus, weights=weights, focus=weights[::-1], **cases)
+    training_set = TrainingSet(corpus, weights=weights, focus=weights[::-1], **cases)
     players = {name: run.team.players[name] for name in ("generator", "predictor", "complement")}
-    phase = Playing(run, material, Budget.of(run.config, corpus.lengths), None, "game", **players)
+    phase = Playing(run, training_set, Budget.of(run.config, corpus.lengths), None, "game", **players)
     rows, draw = np.arange(ROWS), policy.sample_masks
     for learner in phase.learners.values():
         learner.optimizer.learning_rate = 0.01
     before = get_weights(**phase.players)
 
-    def drawn_masks(batch, dials, seed):
+    def drawn_masks(batch, controls, seed):
         own = tf.one_hot(tf.distribute.get_replica_context().replica_id_in_sync_group, replicas.count)
         return {"masks": own[:, None] * draw(tf.fill([1, 64], 0.5), tf.ones([1, 64]), 1, seed)[0]}
 
-    batch = material.batch(run.feeder, rows, *replicas.share(rows))
-    arguments = batch, Dials(*np.float32([0.3, 0.2, 0.0, 0.0])), np.int32([1, 2])
+    batch = training_set.batch(run.feeder, rows, *replicas.share(rows))
+    arguments = batch, Controls(*np.float32([0.3, 0.2, 0.0, 0.0])), np.int32([1, 2])
     with mock.patch.object(policy, "sample_masks", fixed_masks):
         report = replicas.compile(phase.step, batch)(*arguments)
     np.savez(

@@ -8,11 +8,11 @@ from evaluation.synthetic import corpus, observed, tagged
 from reports.samples import explained
 
 from tp_rationale.evaluation.masks import spans_of
+from tp_rationale.evaluation.model_scores import score_with_grounds
 from tp_rationale.evaluation.observations import Method
-from tp_rationale.evaluation.summary import score_with_grounds
 from tp_rationale.inference.results import Span
-from tp_rationale.reports.automation import ACCURACIES, Thresholds
 from tp_rationale.reports.evaluation import Evaluation
+from tp_rationale.reports.report.automation import ACCURACIES, Thresholds
 
 HISTORY = [
     {"phase": phase, "loss": 0.5, "accuracy": 0.8, "full_text_accuracy": 0.9}
@@ -28,7 +28,7 @@ def careless(words, truth):
 
 def erring(seen, seed=0):
     """Return the observations with answers that are the more often wrong the less sure they are."""
-    random, count, size = np.random.default_rng(seed), len(seen.test.texts), len(seen.scorer.labels)
+    random, count, size = np.random.default_rng(seed), len(seen.test.texts), len(seen.target.labels)
     truths, masks = seen.test.truths, seen.method.masks
     if size:
         sure = random.uniform(0.55, 1, count)
@@ -37,7 +37,11 @@ def erring(seen, seed=0):
         )
         outputs = np.where(np.eye(size, dtype=bool)[answers], sure[:, None], (1 - sure[:, None]) / (size - 1))
         masks = [
-            None if answer == seen.scorer.default else np.arange(len(words)) == 1 if mask is None else mask
+            None
+            if answer == seen.target.default_number
+            else np.arange(len(words)) == 1
+            if mask is None
+            else mask
             for answer, mask, words in zip(answers, masks, seen.test.words, strict=True)
         ]
     else:
@@ -48,7 +52,7 @@ def erring(seen, seed=0):
 
 
 def explanations_of(seen):
-    found, labels = [], seen.scorer.labels
+    found, labels = [], seen.target.labels
     for row, text in enumerate(seen.test.texts):
         outputs, mask = seen.method.outputs[row].tolist(), seen.method.masks[row]
         spans = [(0, len(text))] if mask is None else spans_of(mask, seen.test.offsets[row])
@@ -74,7 +78,7 @@ def evaluation_of(targets, thorough=True):
     scores, grounds = score_with_grounds(targets, thorough=thorough)
     parts = {name: explanations_of(seen) for name, seen in targets.items()}
     truths = {
-        name: [seen.scorer.labels[int(each)] if seen.scorer.labels else each for each in seen.test.truths]
+        name: [seen.target.labels[int(each)] if seen.target.labels else each for each in seen.test.truths]
         for name, seen in targets.items()
     }
     if "" not in targets:
@@ -83,7 +87,7 @@ def evaluation_of(targets, thorough=True):
         ]
         truths[""] = [dict(zip(targets, each, strict=True)) for each in zip(*truths.values(), strict=True)]
     result = Evaluation(scores | {"model": "made-up/1@0"}, parts[""], truths[""], HISTORY, grounds)
-    names = [name for name, seen in targets.items() if seen.scorer.labels]
+    names = [name for name, seen in targets.items() if seen.target.labels]
     chosen = {accuracy: dict.fromkeys(names, accuracy) for accuracy in ACCURACIES}
     result._thresholds = Thresholds(chosen, 200, "saved models/made-up/1") if names else None
     return result

@@ -14,12 +14,12 @@ from reports.evaluations import evaluation, evaluation_of
 from reports.samples import explained, weighed
 
 import tp_rationale
-from tp_rationale.evaluation.kinds import RatingScorer
-from tp_rationale.reports.automation import Thresholds
-from tp_rationale.reports.html import render_report
-from tp_rationale.reports.phrases import telling_phrases
-from tp_rationale.reports.rivalry import rivalry
-from tp_rationale.reports.tallies import tallies_of
+from tp_rationale.reports.report.automation import Thresholds
+from tp_rationale.reports.report.mistakes import against_baseline
+from tp_rationale.reports.report.report_page import render_report
+from tp_rationale.reports.report.tallies import tallies_of
+from tp_rationale.reports.report.typical_phrases import telling_phrases
+from tp_rationale.targets import Rating
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ from tp_rationale.reports.tallies import tallies_of
 )
 def test_the_paired_interval_decides_against_the_keyword_model(key, interval, outcome):
     baselines, intervals = {"linear": {f"full_text_{key}": 0.618}}, {f"{key}_minus_linear": interval}
-    assert rivalry({key: 0.632, "baselines": baselines, "intervals": intervals}).outcome == outcome
+    assert against_baseline({key: 0.632, "baselines": baselines, "intervals": intervals}).outcome == outcome
 
 
 def test_a_phrase_counts_wherever_it_is_marked_and_must_set_its_class_apart():
@@ -109,7 +109,7 @@ def test_a_rating_is_doubted_only_when_every_reading_is_far_from_it():
 
 
 def test_a_text_without_a_rating_counts_as_in_the_scores():
-    seen = observed(classes=0, scorer=RatingScorer(mean=0.4))
+    seen = observed(classes=0, target=Rating(mean=0.4))
     seen.method.outputs[0] = 0.4
     found, tally = tally_of(seen, value=None, status="empty")
     assert np.mean(tally.errors**2) == pytest.approx(found["mse"])

@@ -7,7 +7,7 @@ import pytest
 from reports.browser import PHONES, clipped, listed
 from reports.evaluations import KINDS, evaluation
 
-from tp_rationale.reports import cases
+from tp_rationale.reports.report import listed_texts
 
 TABLET = {"width": 850, "height": 1100}
 """The narrowest window in which most tables are still tables."""
@@ -137,7 +137,7 @@ def test_a_tag_opens_the_texts_in_which_it_was_missed(open_page):
 def test_over_a_thousand_texts_are_all_there_and_a_page_that_is_full_says_so(open_page, monkeypatch):
     found = evaluation("many")
     assert found.report().count("data-facets") == 1050
-    monkeypatch.setattr(cases, "MOST_TEXTS", 40)
+    monkeypatch.setattr(listed_texts, "MOST_TEXTS", 40)
     page = open_page(found.report())
     assert "holds 40 of the 1,050 texts" in page.inner_text("#texts")
     wrong = texts_where(found, lambda each, truth: each.label != truth)

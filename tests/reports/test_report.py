@@ -6,11 +6,9 @@ import pytest
 from evaluation.synthetic import first_cue, observed, score
 from reports.samples import HOSTILE, explained
 
-from tp_rationale.evaluation.kinds import ClassScorer, RatingScorer
 from tp_rationale.messages import printable
-from tp_rationale.reports import charts
-from tp_rationale.reports.examples import chosen_cases, common_phrases
-from tp_rationale.reports.html import render_report
+from tp_rationale.reports.report import charts
+from tp_rationale.reports.report.report_page import render_report
 from tp_rationale.reports.tables import confusions_table
 from tp_rationale.reports.writers import write_explanations
 
@@ -25,7 +23,6 @@ EXPLANATIONS = [
     explained("certain flat mistake", "certain", confidence=0.99),
     explained(HOSTILE, "hidden", confidence=0.9),
 ]
-POSITIVE = {"": ClassScorer(["positive"])}
 TRUTHS = ["positive"] * 120 + ["negative", "negative", "positive"]
 
 
@@ -64,24 +61,9 @@ def test_only_a_report_on_the_sample_says_so(scores, report):
 def test_ratings_put_the_largest_error_first():
     explanations = [explained(label=None, regression=True, value=value) for value in (0.5, 0.9)]
     explanations.append(explained("", label=None, regression=True, status="empty"))
-    assert [
-        case.explanation.value for case in chosen_cases({"": RatingScorer()}, explanations, [0.4] * 3)
-    ] == [0.9, 0.5, None]
     html = render_report(score(observed(classes=0)), explanations, [0.4] * 3, [{"phase": "game", "mse": 0.0}])
     assert "Squared error on dev" in html
     assert html.index('Answer: <b dir="auto">0.900') < html.index('Answer: <b dir="auto">0.500')
-
-
-def test_a_phrase_counts_once_a_text_whatever_its_case():
-    explanations = [explained("Good, good", "Good", "good"), explained("GOOD head", "GOOD", "head")]
-    assert common_phrases(POSITIVE, explanations) == {"positive": [("good", 2), ("head", 1)]}
-
-
-def test_a_phrase_drops_its_punctuation_and_a_sentence_counts_as_triples():
-    spans = (", thick lacing left.", "It has thick lacing left on the glass", ";")
-    found = common_phrases(POSITIVE, [explained(span, span) for span in spans])["positive"]
-    assert found[0] == ("thick lacing left", 2)
-    assert (";", 1) in found
 
 
 def test_the_commonest_confusions_are_ranked():

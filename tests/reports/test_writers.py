@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 from reports.samples import HOSTILE, aspects, explained, tagged, weighed
 
-from tp_rationale import sheets
+from tp_rationale import formula_guard
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.inference.results import Explanations
 from tp_rationale.reports import workbook
@@ -164,8 +164,8 @@ def test_csv_has_columns_for_each_target_but_not_for_each_tag():
 def test_csv_spans_fit_the_cell_and_fit_the_text_once_it_is_read_back(start):
     text = start + "evidence"
     (cells,) = table([(explained(text, "evidence"), {"note": start})])
-    row = sheets.read_back(cells)
-    assert sheets.is_explained(cells) and (row["text"], row["note"]) == (text, start)
+    row = formula_guard.read_back(cells)
+    assert formula_guard.is_explained(cells) and (row["text"], row["note"]) == (text, start)
     for each in (cells, row):
         ((first, last),) = json.loads(each["spans"])
         assert each["text"][first:last] == "evidence"

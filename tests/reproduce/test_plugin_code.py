@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from tp_rationale import Listener, plugins
-from tp_rationale.reproduce import runs
-from tp_rationale.reproduce.plan import Plan
+from tp_rationale.research import experiments
+from tp_rationale.research.experiments import Plan
 
 PLUGIN = """
 import tp_rationale, my_helper
@@ -24,7 +24,7 @@ def test_only_the_arms_that_use_an_edited_plugin_are_repeated(tmp_path, monkeypa
     arms = {"usual": None, "reward": {"reward": "mine"}, "generator": {"generator": "mine"}}
     plan = Plan(name="plan", source=str(tmp_path / "rows.csv"), arms=arms)
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(runs, "code_hash", str)
+    monkeypatch.setattr(experiments, "code_hash", str)
 
     def trained():
         """Return the folder of shared phases for each run that a new process would train."""
@@ -34,12 +34,12 @@ def test_only_the_arms_that_use_an_edited_plugin_are_repeated(tmp_path, monkeypa
             found[config.reward, config.generator] = shared
             return SimpleNamespace(config=config, scores={}, evaluate=lambda quick: {})
 
-        monkeypatch.setattr(runs, "train_on", train_on)
+        monkeypatch.setattr(experiments, "train_on", train_on)
         monkeypatch.setattr(plugins, "_PLUGINS", {"reward": {}, "generator": {}})
         monkeypatch.setattr(plugins, "_CODE", {})
         plugins.load_plugin(tmp_path / "plugin.py")
         del sys.modules["my_helper"]
-        list(runs.run_plan(plan, tmp_path / "runs", None, False, True, Listener))
+        list(experiments.run_plan(plan, tmp_path / "runs", None, False, True, Listener))
         return found
 
     first = trained()

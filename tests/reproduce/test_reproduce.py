@@ -11,7 +11,7 @@ from tiny import TINY
 
 from tp_rationale.commands.reproduce import reproduce
 from tp_rationale.datasets.sample import beer_reviews
-from tp_rationale.reproduce import runs
+from tp_rationale.research import experiments
 
 
 class Trains(Exception):
@@ -48,7 +48,7 @@ def again(finished, tmp_path, monkeypatch):
     def refuse(*_, **__):
         raise Trains
 
-    monkeypatch.setattr(runs, "train_on", refuse)
+    monkeypatch.setattr(experiments, "train_on", refuse)
     return shutil.copytree(finished[0], tmp_path / "copy")
 
 
@@ -85,9 +85,9 @@ def test_nor_is_other_data(again):
 
 
 def test_nor_is_other_code(again, monkeypatch):
-    hash_of = runs.file_hash
+    hash_of = experiments.file_hash
     monkeypatch.setattr(
-        runs, "file_hash", lambda path: "edited" if path.name == "rewards.py" else hash_of(path)
+        experiments, "file_hash", lambda path: "edited" if path.name == "rewards.py" else hash_of(path)
     )
     with pytest.raises(Trains):
         run(again)

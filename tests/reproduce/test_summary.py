@@ -3,9 +3,9 @@
 import pytest
 
 from tp_rationale.errors import UsageError
-from tp_rationale.reproduce import views
-from tp_rationale.reproduce.plan import Plan, load_plan, table_names
-from tp_rationale.reproduce.summary import summarise
+from tp_rationale.research import experiment_tables
+from tp_rationale.research.experiment_tables import summarise
+from tp_rationale.research.experiments import Plan, load_plan, table_names
 from tp_rationale.settings.presets import load_config
 
 
@@ -34,18 +34,18 @@ def test_differences_are_paired_by_seed():
 
 
 def test_the_table_has_the_paper_the_spread_and_the_budget_used():
-    table = views.markdown(summary())
+    table = experiment_tables.markdown(summary())
     assert "| a | 80.0 ± 10.0 (86.8) | 7.9 ± 0.0 |" in table
     assert "| all | 90.0 ± 0.0 |" in table
     assert "| b | +2.0 [-0.5, +4.5] |" in table
     assert "synthetic" not in table
-    assert "synthetic sample" in views.markdown(summary(synthetic=True))
+    assert "synthetic sample" in experiment_tables.markdown(summary(synthetic=True))
 
 
 def test_an_arms_name_stays_text(tmp_path):
     found = summary(other="<b>x|y</b> $\\bad{$")
-    assert r"\<b\>x\|y\</b\>" in views.markdown(found)
-    views.plot(found, tmp_path / "t.png")
+    assert r"\<b\>x\|y\</b\>" in experiment_tables.markdown(found)
+    experiment_tables.plot(found, tmp_path / "t.png")
     assert (tmp_path / "t.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -79,7 +79,7 @@ def test_a_faulty_plan_is_named(tmp_path, content, message):
 
 def table_of(scores):
     result = {"arm": "a", "seed": 0, "scores": scores | {"data": "made up", "synthetic": False}}
-    return views.markdown(summarise(Plan(name="t", source="x", arms={"a": {}}), [result]))
+    return experiment_tables.markdown(summarise(Plan(name="t", source="x", arms={"a": {}}), [result]))
 
 
 def test_several_targets_get_a_column_each_and_tags_share_theirs():

@@ -2,7 +2,7 @@
 
 from xml.etree import ElementTree
 
-from tp_rationale.reports.label_studio import labelling_config
+from tp_rationale.reports.label_studio_tasks import labelling_config
 from tp_rationale.targets import Classes, Rating, Targets
 
 TARGETS = Targets([Classes("$price", ["$5 or less", "US$10", "free"]), Rating.of("stars", [1, 5])])

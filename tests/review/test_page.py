@@ -12,7 +12,7 @@ from reports.samples import HOSTILE, explained, weighed
 from review.queues import CLASSES, MANY, RATING, SEVERAL, TAGS, TEXT, TEXTS, queue_of
 
 from tp_rationale.review.items import Item
-from tp_rationale.review.page import render_page
+from tp_rationale.review.review_page import render_page
 
 ROWS = [*TEXTS, *(f"Visit {n}: the soup was cold." for n in range(57))]
 

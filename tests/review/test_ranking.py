@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from tp_rationale.examples import Example
-from tp_rationale.review.features import ngrams
 from tp_rationale.review.next_labels import rank
-from tp_rationale.review.opinions import second_opinions
+from tp_rationale.review.opinions import ngrams, second_opinions
 from tp_rationale.review.wrong_labels import suspicions
 from tp_rationale.targets import Classes, Rating, Targets
 from tp_rationale.training.held_out import HeldOut

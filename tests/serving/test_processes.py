@@ -16,7 +16,7 @@ from program import PATIENCE, ROOT, run
 
 import tp_rationale
 from tp_rationale.portable import PortableModel
-from tp_rationale.store import native, served, sharing
+from tp_rationale.store import c_api, session, stored
 
 STORED = ROOT / "tests/formats"
 POSIX = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and a terminal")
@@ -40,9 +40,9 @@ def model(tmp_path):
 @pytest.fixture
 def loads(monkeypatch):
     """The folders of the graphs that have been loaded."""
-    folders, real = [], served._open
-    monkeypatch.setattr(served, "_open", lambda folder, *rest: folders.append(folder) or real(folder, *rest))
-    monkeypatch.setattr(sharing, "_kept", {})
+    folders, real = [], session._open
+    monkeypatch.setattr(session, "_open", lambda folder, *rest: folders.append(folder) or real(folder, *rest))
+    monkeypatch.setattr(stored, "_kept", {})
     return folders
 
 
@@ -75,10 +75,10 @@ def test_explaining_a_text_imports_nothing_heavy(number, tmp_path):
 
 def test_without_the_libraries_the_ordinary_session_gives_the_same_outputs(model, monkeypatch):
     texts = [b"", b"\xff a\0b", *(answer["text"].encode() for answer in recorded(2))]
-    monkeypatch.setattr(native, "_LIBRARY", "absent.so")
+    monkeypatch.setattr(c_api, "_LIBRARY", "absent.so")
     with monkeypatch.context() as patch:
-        patch.setattr(native, "library", native.library.__wrapped__)
-        ordinary = served.Served(model.path)
+        patch.setattr(c_api, "library", c_api.library.__wrapped__)
+        ordinary = session.Session(model.path)
     monkeypatch.undo()
     assert type(ordinary._session) is not type(model.served._session)
     for batch in (texts, []):
@@ -87,7 +87,7 @@ def test_without_the_libraries_the_ordinary_session_gives_the_same_outputs(model
 
 def test_batches_side_by_side_give_the_answers_of_one_after_the_other(model, monkeypatch):
     texts = [answer["text"] * times for answer in recorded(2) for times in range(1, 9)]
-    monkeypatch.setattr(served, "_BATCH_TEXTS", 3)
+    monkeypatch.setattr(session, "_BATCH_TEXTS", 3)
     monkeypatch.setenv("TF_NUM_INTEROP_THREADS", "1")
     alone = model.explain(texts)
     monkeypatch.setenv("TF_NUM_INTEROP_THREADS", "3")

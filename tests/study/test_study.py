@@ -13,9 +13,8 @@ import tp_rationale
 from tp_rationale.commands.study import study as command
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import Example
-from tp_rationale.study.files import Sheet, read_sheet
-from tp_rationale.study.making import make_study, sample_texts
-from tp_rationale.study.scores import agreement, score_study
+from tp_rationale.research.study_page import Sheet, make_study, read_sheet, sample_texts
+from tp_rationale.research.study_scores import agreement, score_study
 
 TEXTS = [f"apt dull {index}" for index in range(20)]
 

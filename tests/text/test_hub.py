@@ -9,9 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from huggingface_hub import constants
 
+from tp_rationale.encoders import hub
+from tp_rationale.encoders.transformer import read_transformer
 from tp_rationale.errors import RationaleError
-from tp_rationale.players.transformer import read_transformer
-from tp_rationale.text import hub
 
 NAME, COMMIT = "owner/model", "c0ffee" * 6 + "0000"
 

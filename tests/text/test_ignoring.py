@@ -10,9 +10,9 @@ from click.testing import CliRunner
 from tp_rationale.commands.check import check
 from tp_rationale.errors import UsageError
 from tp_rationale.examples import Example
-from tp_rationale.settings.data import DataSettings
-from tp_rationale.text.ignored_parts import ignoring_notices, remains
-from tp_rationale.text.ignoring import Ignored
+from tp_rationale.settings.data_settings import DataSettings
+from tp_rationale.text.ignoring.ignored import Ignored
+from tp_rationale.text.ignoring.remains import ignoring_notices, remains
 from tp_rationale.text.reading import Reading
 from tp_rationale.text.tokenizer import tokenize
 

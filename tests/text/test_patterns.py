@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from tp_rationale.data.checks import check
+from tp_rationale.checking import check
 from tp_rationale.errors import UsageError
-from tp_rationale.settings.data import DataSettings
-from tp_rationale.text.ignored_parts import remains
-from tp_rationale.text.ignoring import Ignored
-from tp_rationale.text.patterns import compiled
+from tp_rationale.settings.data_settings import DataSettings
+from tp_rationale.text.ignoring.ignored import Ignored
+from tp_rationale.text.ignoring.patterns import compiled
+from tp_rationale.text.ignoring.remains import remains
 
 _generator = random.Random(0)
 PIECES = [*"aébя_1٣-@{,}😀\u00a0\u2003\x1c  \n", "привет", "café", "12345"]

@@ -11,8 +11,8 @@ from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from tp_rationale.datasets.sample import beer_reviews
-from tp_rationale.players.transformer import Backbone, read_transformer
-from tp_rationale.text import hub
+from tp_rationale.encoders import hub
+from tp_rationale.encoders.transformer import Backbone, read_transformer
 from tp_rationale.text.tokenizer import tokenize
 
 SYNTHETIC = [

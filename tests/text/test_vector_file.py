@@ -4,9 +4,9 @@ import random
 import numpy as np
 import pytest
 
+from tp_rationale.encoders import word_vectors
+from tp_rationale.encoders.word_vectors import read_vector_file
 from tp_rationale.errors import RationaleError
-from tp_rationale.text import vector_file
-from tp_rationale.text.vector_file import read_vector_file
 
 GLOVE = b"The 1.0 2.0\nhead -0.5 1e-1\nthe 9.0 9.0\n. . . 3.0 4.0\n"
 
@@ -38,7 +38,7 @@ def test_formats_read_alike(read, content):
 
 
 def test_rare_words_are_kept_only_if_the_corpus_has_them(read, monkeypatch):
-    monkeypatch.setattr(vector_file, "COMMON_WORDS", 1)
+    monkeypatch.setattr(word_vectors, "COMMON_WORDS", 1)
     assert read(b"a 1\nb 2\nc 3\n", {b"c"})[0] == [b"a", b"c"]
 
 

@@ -6,13 +6,13 @@ import tensorflow as tf
 from huggingface_hub import constants
 
 from tp_rationale.datasets.sample import beer_reviews
+from tp_rationale.encoders import hub
+from tp_rationale.encoders.lexicon import HALF_LENGTH, Lexicon
+from tp_rationale.encoders.word_vectors import _useful_pieces, build_vectors, is_english
 from tp_rationale.errors import RationaleError
-from tp_rationale.text import hub
 from tp_rationale.text.characters import fold
 from tp_rationale.text.corpus import tokenize_corpus
-from tp_rationale.text.lexicon import HALF_LENGTH, Lexicon
 from tp_rationale.text.reading import Reading
-from tp_rationale.text.vectors import _useful_pieces, build_vectors, is_english
 
 REVIEWS = [row.text for row in beer_reviews(300)]
 SPANISH = ["El gobierno anunció que no va a subir los impuestos.", "La cerveza es muy buena y me gusta."]

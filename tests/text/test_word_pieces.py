@@ -1,8 +1,7 @@
 import numpy as np
 import tensorflow as tf
 
-from tp_rationale.text.unigrams import Unigrams
-from tp_rationale.text.word_pieces import MAX_PIECES, WordPieces
+from tp_rationale.encoders.subwords import MAX_PIECES, Unigrams, WordPieces
 
 
 def spell(splitter, words):

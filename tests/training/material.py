@@ -4,7 +4,7 @@ import numpy as np
 
 from tp_rationale.text.corpus import tokenize_corpus
 from tp_rationale.text.reading import Reading
-from tp_rationale.training.cases import Guessed, Texts
+from tp_rationale.training.cases import PredictedTexts, Texts
 
 
 def guessed(texts, truth, known=None, full_text=None):
@@ -21,4 +21,4 @@ def guessed(texts, truth, known=None, full_text=None):
             rows,
             np.zeros((len(rows), 0)),
         )
-    return Guessed.of(texts, 20 * truth if full_text is None else full_text)
+    return PredictedTexts.of(texts, 20 * truth if full_text is None else full_text)

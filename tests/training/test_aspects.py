@@ -11,15 +11,15 @@ from tiny import TINY
 from training.material import guessed
 
 from tp_rationale.examples import Dataset, Example, Question
-from tp_rationale.players.aspects import AspectTeacher
+from tp_rationale.players.aspect_teacher import AspectTeacher
 from tp_rationale.settings.presets import load_config
 from tp_rationale.training.cases import Cases
 from tp_rationale.training.checkpoints import Checkpoints
 from tp_rationale.training.events import Listener
-from tp_rationale.training.evidence.aspects import from_aspects
 from tp_rationale.training.preparation import prepare
 from tp_rationale.training.replicas import find_replicas
 from tp_rationale.training.start import start_run
+from tp_rationale.training.words.aspects import from_aspects
 
 ASPECTS = ("look", "smell", "feel")
 

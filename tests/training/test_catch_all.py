@@ -3,13 +3,9 @@
 import numpy as np
 import pytest
 
-from tp_rationale.runtime import load_tensorflow
-
-load_tensorflow()
-
-from tp_rationale.text.corpus import tokenize_corpus  # noqa: E402
-from tp_rationale.text.reading import Reading  # noqa: E402
-from tp_rationale.training.catch_all import find_catch_all  # noqa: E402
+from tp_rationale.text.corpus import tokenize_corpus
+from tp_rationale.text.reading import Reading
+from tp_rationale.training.default_class import find_default_class
 
 FILLER = ["we", "flew", "to", "the", "coast", "on", "monday", "with", "my", "sister", "and", "a", "friend"]
 LATE, BAGS, SEATS = ["late", "delay"], ["bag", "luggage"], ["seat", "legroom"]
@@ -21,7 +17,7 @@ def find(rows, cues):
     classes = np.repeat(np.arange(len(cues)), rows)
     options = list(cues.values())
     texts = [" ".join([*random.choice(FILLER, 6), random.choice(options[c] or FILLER)]) for c in classes]
-    return find_catch_all(tokenize_corpus(texts, Reading(100)), classes, list(cues))
+    return find_default_class(tokenize_corpus(texts, Reading(100)), classes, list(cues))
 
 
 def test_a_class_without_cues_is_found_whatever_its_name():

@@ -8,9 +8,9 @@ from players.building import TWO_CLASSES
 from training.material import guessed
 
 from tp_rationale.settings.config import Config
-from tp_rationale.training.budget import describe_trade_off, fit_budget
 from tp_rationale.training.cases import Cases
 from tp_rationale.training.replicas import find_replicas
+from tp_rationale.training.words.word_budget import describe_trade_off, fit_budget
 
 TEXTS = 50
 

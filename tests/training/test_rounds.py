@@ -7,7 +7,7 @@ import pytest
 from players.building import make_team
 from training.material import guessed
 
-from tp_rationale.training import classifier
+from tp_rationale.training import phases
 
 
 @pytest.mark.parametrize(
@@ -34,14 +34,10 @@ def test_rounds_go_on_while_dev_improves_and_the_best_is_kept(monkeypatch, membe
         team.classifier.head.bias.assign([len(played)] * 2)
         return [{"merit": merit} for merit in merits[len(played) - 1]]
 
-    monkeypatch.setattr(
-        classifier, "Classifying", lambda run, material, held, name, steps, rate, _: (name, rate)
-    )
-    monkeypatch.setattr(classifier, "play", play)
+    monkeypatch.setattr(phases, "Classifying", lambda run, material, held, name, steps, rate, _: (name, rate))
+    monkeypatch.setattr(phases, "play", play)
     run = SimpleNamespace(config=team.config, targets=team.targets)
-    history = classifier.train_network(
-        run, guessed(["a", "b"], np.float32(np.eye(2)[:, None])), team.classifier
-    )
+    history = phases.train_network(run, guessed(["a", "b"], np.float32(np.eye(2)[:, None])), team.classifier)
     assert played == [("classifier", 0.4), ("classifier-2", 0.2), ("classifier-3", 0.1)][: len(merits)]
     assert len(history) == 4 * len(merits)
     assert team.classifier.head.bias.numpy()[0] == kept

@@ -65,8 +65,8 @@ def _summary(review: dict[str, Any]) -> list[str]:
     names = [printable(name)[:40] for name, _, _ in rows[:_LINES_SHOWN]]
     width = max(map(len, ["answer", *names]))
     lines = [
-        f"For an accuracy of {review['required_accuracy']:.1%}{' in each class' * review['per_class']}, "
-        f"{held['handled']:.1%} of the texts are handled without review{' of any target' * several} "
+        f"For an accuracy of {review['required_accuracy']:.1%}{' in each class' if review['per_class'] else ''}, "
+        f"{held['handled']:.1%} of the texts are handled without review{' of any target' if several else ''} "
         f"({counted(held['rows'], 'held-out row')}, from {held['origin']}).",
         f"{'answer':<{width}}  {'threshold':>9}  {'handled':>7}  {'right':>6}",
     ]

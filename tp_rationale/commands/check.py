@@ -11,8 +11,8 @@ from tp_rationale.errors import UsageError
 from tp_rationale.messages import counted, listed, printable, quoted
 
 if TYPE_CHECKING:
-    from tp_rationale.data.checks import Ignoring
-    from tp_rationale.settings.data import DataSettings
+    from tp_rationale.checking import Ignoring
+    from tp_rationale.settings.data_settings import DataSettings
 
 _SHOWN_CLASSES = 20
 
@@ -50,10 +50,10 @@ def check(
     **options: Any,
 ) -> None:
     """Report on a labelled FILE: its columns, classes, lengths, duplicates, and what to ignore."""
-    from tp_rationale.data import checks
+    from tp_rationale import checking
 
     settings = _settings(assignments, options | {"dev_file": dev, "test_file": test})
-    report = checks.check(file, settings, _ignoring(settings))
+    report = checking.check(file, settings, _ignoring(settings))
     for notice in report["notices"]:
         click.echo(notice, err=True)
     click.echo(json.dumps(report, indent=2) if output_format == "json" else _as_text(report))
@@ -66,8 +66,8 @@ def _ignoring(settings: "DataSettings") -> "Ignoring | None":
     from tp_rationale.runtime import load_tensorflow
 
     load_tensorflow()
-    from tp_rationale.text.ignored_parts import remains
-    from tp_rationale.text.ignoring import Ignored
+    from tp_rationale.text.ignoring.ignored import Ignored
+    from tp_rationale.text.ignoring.remains import remains
 
     return functools.partial(remains, ignored=Ignored.of(settings))
 
@@ -75,7 +75,7 @@ def _ignoring(settings: "DataSettings") -> "Ignoring | None":
 def _settings(assignments: tuple[str, ...], flags: dict[str, Any]) -> "DataSettings":
     from pydantic import ValidationError
 
-    from tp_rationale.settings.data import DataSettings
+    from tp_rationale.settings.data_settings import DataSettings
 
     known = [name for name in DataSettings.model_fields if name not in ("dataset", "aspect", "train_file")]
     values: dict[str, Any] = {}
@@ -98,7 +98,7 @@ def _settings(assignments: tuple[str, ...], flags: dict[str, Any]) -> "DataSetti
 
 
 def _as_text(report: dict[str, Any]) -> str:
-    from tp_rationale.settings.data import as_names
+    from tp_rationale.settings.data_settings import as_names
 
     words = report["words"]
     texts, labels = (

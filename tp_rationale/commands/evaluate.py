@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from tp_rationale.commands import shared
-from tp_rationale.commands.output import choose_format, open_output
+from tp_rationale.commands.shared import choose_format, open_output
 
 _FORMATS = ("text", "json", "html")
 
@@ -42,9 +42,9 @@ def evaluate(
     """Score a model on a labelled FILE, or on the test split that its training set aside."""
     from rich.console import Console
 
-    from tp_rationale.evaluation.rows import reading_settings
+    from tp_rationale.evaluation.scored_rows import reading_settings
     from tp_rationale.model import SYNTHETIC_NOTICE, load
-    from tp_rationale.reports.terminal_scores import print_scores
+    from tp_rationale.reports.terminal import print_scores
     from tp_rationale.settings.presets import parse_assignments
 
     chosen = choose_format(output_format, output, _FORMATS)

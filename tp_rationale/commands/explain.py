@@ -1,5 +1,6 @@
 """`explain`: labels with their evidence."""
 
+import contextlib
 import functools
 import sys
 from collections import Counter
@@ -9,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tp_rationale.commands import shared
-from tp_rationale.commands.output import choose_format, open_output
-from tp_rationale.commands.prompt import shown, typed_lines
+from tp_rationale.commands.shared import choose_format, open_output
 from tp_rationale.errors import UsageError
 
 if TYPE_CHECKING:
     from tp_rationale.inference.results import Explanation
+
 
 Inputs = Iterable[tuple[str, dict[str, Any]]]
 Chunk = list[tuple[str, dict[str, Any]]]
@@ -71,7 +72,7 @@ def explain(
         rows = ((line, {}) for line in typed_lines())
     elif not texts:
         from tp_rationale.datasets.sources import stream_texts
-        from tp_rationale.evaluation.rows import reading_settings
+        from tp_rationale.evaluation.scored_rows import reading_settings
         from tp_rationale.settings.presets import parse_assignments
 
         settings = reading_settings(
@@ -90,13 +91,13 @@ def explain(
             answers = shown(answers)
         write_explanations(answers, chosen, stream, shared.notify)
     if chosen == "label-studio":
-        from tp_rationale.reports.label_studio import write_config
+        from tp_rationale.reports.label_studio_tasks import write_config
 
         write_config(loaded.targets, output, shared.notify)
     if faults["unfamiliar"]:
         shared.notify(f"Texts unlike those of training, which need review: {faults['unfamiliar']:,}.")
     if faults["bad_tags"]:
-        from tp_rationale.data.entities import FORM
+        from tp_rationale.data.labelled import FORM
 
         shared.notify(
             f"Texts with missing or broken entity tags: {faults['bad_tags']:,}. Write them like this: {FORM}"
@@ -127,3 +128,35 @@ def _explained(
             faults["truncated"] += explanation.truncated
             faults["unfamiliar"] += explanation.unfamiliar and explanation.status == "ok"
             yield explanation, others
+
+
+Answer = tuple["Explanation", dict[str, Any]]
+_PROMPT = "> "
+
+
+def typed_lines() -> Iterator[str]:
+    """Yield each line that is not blank, until Ctrl-D or Ctrl-C. Standard output may be a file of answers."""
+    with contextlib.suppress(ImportError):
+        import readline  # noqa: F401  it gives `input` editing and a history, where the system has it
+    if hasattr(sys.stdin, "reconfigure"):
+        sys.stdin.reconfigure(errors="replace")
+    on_screen = sys.stdout.isatty()
+    while True:
+        try:
+            sys.stdout.flush()
+            click.echo("" if on_screen else _PROMPT, nl=False, err=True)
+            line = input(_PROMPT if on_screen else "")
+        except (EOFError, KeyboardInterrupt):
+            click.echo(err=True)
+            return
+        if line.strip():
+            yield line
+
+
+def shown(answers: Iterable[Answer]) -> Iterator[Answer]:
+    """Print each answer on its way to a file."""
+    from tp_rationale.reports.writers import write_explanations
+
+    for answer in answers:
+        write_explanations([answer], "text", sys.stdout)
+        yield answer

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from tp_rationale import __version__, process
+from tp_rationale import __version__, runtime
 from tp_rationale.commands import (
     calibrate,
     check,
@@ -72,7 +72,7 @@ for command in (
 
 def main() -> None:
     """Run the program. SIGTERM ends it as Ctrl-C does, leaving nothing half-written."""
-    process.claim()
+    runtime.claim()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

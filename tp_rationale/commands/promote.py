@@ -88,11 +88,11 @@ def _as_text(result: dict[str, Any]) -> str:
         if each["worse"] or len(result["targets"]) <= _TARGETS_SHOWN:
             key = main_key(each["served"])
             scores = " -> ".join(figure(key, each[side][key]) for side in ("served", "candidate"))
-            lines.append(f"  {name}: {key} {scores}{', worse beyond chance' * each['worse']}")
+            lines.append(f"  {name}: {key} {scores}{', worse beyond chance' if each['worse'] else ''}")
     turns = f" ({result['now_right']:,} now right, {result['now_wrong']:,} now wrong)"
     lines.append(f"Changed labels: {result['changed_labels']:,}{turns * bool(result['changed_labels'])}")
     lines += [
-        f"  {change['rows']:>6,}  {change.get('target', '')}{': ' * ('target' in change)}"
+        f"  {change['rows']:>6,}  {change.get('target', '')}{': ' if 'target' in change else ''}"
         f"{change['from']} -> {change['to']}"
         for change in result["commonest_changes"]
     ]

@@ -41,10 +41,9 @@ def reproduce(
     ablation-aspects. Finished runs are not repeated.
     """
     from tp_rationale.reports.progress import TerminalProgress
-    from tp_rationale.reproduce import views
-    from tp_rationale.reproduce.plan import load_plan, table_names
-    from tp_rationale.reproduce.runs import run_plan
-    from tp_rationale.reproduce.summary import summarise
+    from tp_rationale.research import experiment_tables
+    from tp_rationale.research.experiment_tables import summarise
+    from tp_rationale.research.experiments import load_plan, run_plan, table_names
     from tp_rationale.settings.presets import parse_assignments
 
     if not tables:
@@ -62,12 +61,12 @@ def reproduce(
         summary = summarise(
             plan, list(run_plan(plan, folder, data_dir, download, keep_models, TerminalProgress))
         )
-        table = views.markdown(summary)
+        table = experiment_tables.markdown(summary)
         for suffix, content in (("json", json.dumps(summary, indent=1)), ("md", table)):
             with atomic_file(folder / f"{plan.name}.{suffix}") as file:
                 file.write(content)
-        if views.can_plot():
-            views.plot(summary, folder / f"{plan.name}.png")
+        if experiment_tables.can_plot():
+            experiment_tables.plot(summary, folder / f"{plan.name}.png")
         else:
             shared.notify('No plot was drawn. For one, install the extra: pip install ".[plots]"')
         click.echo(table)

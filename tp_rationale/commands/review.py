@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from tp_rationale.commands import shared
-from tp_rationale.commands.output import choose_format, open_output, spare_inputs
+from tp_rationale.commands.shared import choose_format, open_output, spare_inputs
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.messages import counted
 
@@ -61,7 +61,7 @@ def review(
     is_json = Path(output or "").suffix.lower() == ".json"
     chosen = choose_format(output_format or ("label-studio" if is_json else None), output, tuple(_ENDINGS))
 
-    from tp_rationale.reports.label_studio import write_config
+    from tp_rationale.reports.label_studio_tasks import write_config
     from tp_rationale.review.queue import make_queue, read_inputs, spare_answers
     from tp_rationale.settings.presets import parse_assignments
 

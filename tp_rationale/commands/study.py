@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from tp_rationale.commands import shared
-from tp_rationale.commands.output import choose_format, spare_inputs
+from tp_rationale.commands.shared import choose_format, spare_inputs
 
 CANDIDATES_A_TEXT = 5
 """More texts are explained than are shown, because the models must agree on a text's label."""
@@ -43,7 +43,7 @@ def make(
     """Make a page on which judges compare the models FIRST and SECOND."""
     import tp_rationale
     from tp_rationale.errors import UsageError
-    from tp_rationale.study.making import make_study, new_key_path, sample_texts
+    from tp_rationale.research.study_page import make_study, new_key_path, sample_texts
 
     if text_column and not source:
         raise UsageError("--text-column names a column of --input. Give both, or neither.")
@@ -55,7 +55,7 @@ def make(
         raise UsageError(f"Both folders hold the model {one.id}. Give two different models.")
     if source:
         from tp_rationale.datasets.sources import stream_texts
-        from tp_rationale.settings.data import DataSettings
+        from tp_rationale.settings.data_settings import DataSettings
 
         settings = DataSettings.model_validate({"text_column": text_column})
         texts = (
@@ -89,9 +89,8 @@ def score(answers: tuple[Path, ...], key: Path, form: str) -> None:
     """Score the files of ANSWERS that the judges saved."""
     from rich.console import Console
 
-    from tp_rationale.study.files import read_key, read_sheet
-    from tp_rationale.study.scores import score_study
-    from tp_rationale.study.table import print_study
+    from tp_rationale.research.study_page import read_key, read_sheet
+    from tp_rationale.research.study_scores import print_study, score_study
 
     sheets = [
         read_sheet(path) for path in answers if path.resolve() != key.resolve()

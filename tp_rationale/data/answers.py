@@ -20,9 +20,9 @@ from tp_rationale.data.label_cells import (
 )
 from tp_rationale.data.labels import label_key, merge_spellings
 from tp_rationale.errors import RationaleError, UsageError
-from tp_rationale.examples import NO, ONLY, YES, Kind, Question, Schema
+from tp_rationale.examples import NO, ONLY, YES, Question, Schema
 from tp_rationale.messages import Notify, counted, listed, quoted
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.settings.data_settings import DataSettings
 
 Answers = dict[str, str | float | None]
 
@@ -92,7 +92,7 @@ class AnswerReader:
         are_tags = several and len({*lists, *flags}) == len(columns)
         read = []
         for name, cells in columns.items():
-            kind: Kind = "rating" if name in ratings else "tag" if are_tags else "classes"
+            kind: str = "rating" if name in ratings else "tag" if are_tags else "classes"
             question = Question(name if several else ONLY, kind)
             read.append(self._tags(name, cells, []) if name in lists else self._one(name, cells, question))
         if several and not are_tags:
@@ -103,7 +103,7 @@ class AnswerReader:
             has_numbers = ratings or any(share_of_numbers(cells) > 0.8 for cells in columns.values())
             self.notify(
                 f"{self.source}: read {listed(kinds, 20)}."
-                + " To say which are ratings, use --set rating_columns=A,B or none." * bool(has_numbers)
+                + (" To say which are ratings, use --set rating_columns=A,B or none." if has_numbers else "")
             )
         elif are_tags or lists:
             self.notify(

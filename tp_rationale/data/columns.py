@@ -16,7 +16,7 @@ from tp_rationale.data.table import Row, Table
 from tp_rationale.errors import UsageError
 from tp_rationale.examples import ONLY, Columns, Schema
 from tp_rationale.messages import Notify, listed, printable, quoted
-from tp_rationale.settings.data import DataSettings, as_names
+from tp_rationale.settings.data_settings import DataSettings, as_names
 
 _CODE = re.compile(r"(?:https?://|www\.)\S+|\S+@\S+|(?=.*\d)[!-~]+|[\d\s:/.,;()TZ+-]+")
 _FEW_ROWS = 20
@@ -129,7 +129,7 @@ def text_columns(
 
 def in_words(columns: list[str]) -> str:
     """Write `column 'a'` or `columns 'a', 'b'`."""
-    return f"column{'s' * (len(columns) > 1)} {listed([quoted(column) for column in columns], 8)}"
+    return f"column{'s' if len(columns) > 1 else ''} {listed([quoted(column) for column in columns], 8)}"
 
 
 def find_column(table: Table, name: str | None) -> str | None:

@@ -1,5 +1,6 @@
 """From a table to examples. A row that cannot be used is counted and named, never dropped in silence."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -9,7 +10,6 @@ from tp_rationale import limits
 from tp_rationale.data import columns
 from tp_rationale.data.answers import BLANK, AnswerReader, Answers, are_several
 from tp_rationale.data.cells import as_text, is_compound
-from tp_rationale.data.entities import FORM, lacks_entities
 from tp_rationale.data.rationales import with_rationale
 from tp_rationale.data.streams import check_rows
 from tp_rationale.data.table import Row, Table
@@ -17,7 +17,7 @@ from tp_rationale.data.texts import check_length, text_of
 from tp_rationale.errors import RationaleError
 from tp_rationale.examples import NO, ONLY, YES, Columns, Example, Question, Schema
 from tp_rationale.messages import counted, listed
-from tp_rationale.settings.data import DataSettings, one_or_several
+from tp_rationale.settings.data_settings import DataSettings, one_or_several
 
 _PROFILED_ROWS = 5_000
 _BAD_TAGS = "missing or broken entity tags"
@@ -96,7 +96,7 @@ def read_labelled(
         place = table.place(row)
         if isinstance(answers, str):
             skipped[answers].append(place)
-            result.unlabelled += [text] * (answers == BLANK)
+            result.unlabelled += [text] if answers == BLANK else []
             continue
         example = _example(text, answers)
         if not table.keyed and not known_columns.issuperset(row.cells):
@@ -131,7 +131,7 @@ def read_labelled(
     if not result.examples:
         raise RationaleError(" ".join([*result.notices, *result.warnings]))
     warn("Ignored cells under no column name in", strays, "")
-    whose = ", or does not name its target" * are_several(result.questions)
+    whose = ", or does not name its target" if are_several(result.questions) else ""
     warn(
         "Ignored the rationale of",
         misfits,
@@ -175,7 +175,25 @@ def _example(text: str, answers: Answers) -> Example:
 
 def _about_blanks(questions: list[Question], is_training: bool) -> str:
     kinds = {question.kind for question in questions}
-    use = " Their texts still feed the word vectors." * is_training
+    use = " Their texts still feed the word vectors." if is_training else ""
     if kinds == {"tag"}:
         return f"{use} If a blank means that no tag applies, use --set blank_label=no."
-    return use + " If a blank is a class of its own, use --set blank_label=NAME." * ("classes" in kinds)
+    return use + (
+        " If a blank is a class of its own, use --set blank_label=NAME." if "classes" in kinds else ""
+    )
+
+
+FORM = "The <e1>call</e1> was about the <e2>bill</e2>"
+_TAG = re.compile(r"(</?e[12]>)")
+_ORDERS = (["<e1>", "</e1>", "<e2>", "</e2>"], ["<e2>", "</e2>", "<e1>", "</e1>"])
+
+
+def has_entities(text: str) -> bool:
+    """Tell whether a text marks each entity once, around some words, and apart from the other."""
+    parts = _TAG.split(text, maxsplit=5)
+    return parts[1::2] in _ORDERS and bool(parts[2].strip() and parts[6].strip())
+
+
+def lacks_entities(text: str, settings: DataSettings) -> bool:
+    """Tell whether the task needs entities that a text does not mark."""
+    return settings.task == "relation" and not has_entities(text)

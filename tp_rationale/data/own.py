@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tp_rationale.data import findings
+from tp_rationale.data import data_checks
 from tp_rationale.data.answers import are_several
 from tp_rationale.data.formats.memory import frame_table, is_frame, label_columns
 from tp_rationale.data.labelled import Labelled, read_labelled
@@ -17,7 +17,7 @@ from tp_rationale.data.unlabelled import texts_and_columns
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import Columns, Dataset, Example, Schema
 from tp_rationale.messages import counted, listed, printable, quoted
-from tp_rationale.settings.data import DataSettings, as_names, one_or_several
+from tp_rationale.settings.data_settings import DataSettings, as_names, one_or_several
 
 MIN_ROWS = 10
 _TEXTS = "the texts"
@@ -152,9 +152,9 @@ def build_dataset(sources: dict[str, Source], settings: DataSettings) -> Dataset
     train = parts["train"]
     _require_enough(train)
     notices = [notice for part in parts.values() for notice in part.notices + part.warnings]
-    notices += findings.warnings_about(train, findings.describe(train), settings)
+    notices += data_checks.warnings_about(train, data_checks.describe(train), settings)
     splits = {name: part.examples for name, part in parts.items()}
-    notices += findings.overlaps(splits)
+    notices += data_checks.overlaps(splits)
 
     labelled = (
         {text_key(e.text) for part in parts.values() for e in part.examples} if train.unlabelled else set()
@@ -199,7 +199,7 @@ def _require_enough(rows: Labelled) -> None:
             found = quoted(answers.pop()) if answers else "a blank"
             raise RationaleError(
                 f"Training needs at least two {kinds}, but every usable row of {rows.name} has "
-                f"{found}{f' in {quoted(question.name)}' * bool(question.name)}{skipped}. "
+                f"{found}{f' in {quoted(question.name)}' if question.name else ''}{skipped}. "
                 "Add other rows, or choose another --label-column."
             )
     if len(rows.examples) < MIN_ROWS:

@@ -18,13 +18,13 @@ from tp_rationale.data.exports import argilla, doccano, explained, label_studio,
 from tp_rationale.data.exports.common import agreed, grouped
 from tp_rationale.data.exports.hugging_face import with_class_names
 from tp_rationale.data.formats import arrow
+from tp_rationale.data.formats.class_folders import is_visible, read_folder, shards_in
 from tp_rationale.data.formats.decoding import Decoded
 from tp_rationale.data.formats.delimited import read_delimited
-from tp_rationale.data.formats.folders import is_visible, read_folder, shards_in
 from tp_rationale.data.formats.json_rows import is_json, read_json
 from tp_rationale.data.formats.memory import frame_table
 from tp_rationale.data.formats.rasa import is_rasa, read_rasa
-from tp_rationale.data.formats.workbook import read_workbook
+from tp_rationale.data.formats.spreadsheet import read_workbook
 from tp_rationale.data.streams import (
     STANDARD_INPUT,
     as_path,
@@ -38,7 +38,7 @@ from tp_rationale.data.streams import (
 from tp_rationale.data.table import Reading, Table, joined
 from tp_rationale.errors import RationaleError
 from tp_rationale.messages import Notify, listed, printable, quoted
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.settings.data_settings import DataSettings
 
 _TOOLS = (explained, argilla, label_studio, prodigy, doccano)
 _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"

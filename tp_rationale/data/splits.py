@@ -6,9 +6,9 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from itertools import groupby
 
+from tp_rationale.data.cells import read_times
 from tp_rationale.data.labelled import Labelled
 from tp_rationale.data.labels import label_key
-from tp_rationale.data.times import read_times
 from tp_rationale.errors import RationaleError
 from tp_rationale.examples import Example
 from tp_rationale.messages import Notify, listed, quoted

@@ -14,7 +14,7 @@ from tp_rationale.data.texts import check_length, text_of
 from tp_rationale.errors import UsageError
 from tp_rationale.examples import Columns
 from tp_rationale.messages import Notify, counted, quoted
-from tp_rationale.settings.data import DataSettings, as_names
+from tp_rationale.settings.data_settings import DataSettings, as_names
 
 _NAMED_FAULTS = 5
 

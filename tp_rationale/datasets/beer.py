@@ -12,7 +12,7 @@ from tp_rationale.data.streams import name_of, numbered_lines
 from tp_rationale.datasets.holdout import take_dev
 from tp_rationale.errors import RationaleError
 from tp_rationale.examples import Dataset, Example, Question
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.settings.data_settings import DataSettings
 
 ASPECTS = ("appearance", "aroma", "palate")
 QUESTIONS = tuple(Question(name, "classes") for name in ASPECTS)
@@ -134,7 +134,7 @@ def original_names(settings: DataSettings) -> list[str]:
 
 def find_files(folder: Path, settings: DataSettings) -> list[Path] | None:
     """Return the three cut files or the originals, if the folder has all of either."""
-    for names in ([*CUT_FILES] * (settings.dataset == "beer-single"), original_names(settings)):
+    for names in (([*CUT_FILES] if settings.dataset == "beer-single" else []), original_names(settings)):
         choices = [
             (folder / name, folder / name.removesuffix(".gz"), folder / f"{name}.gz") for name in names
         ]
@@ -177,7 +177,7 @@ def load(files: list[Path], settings: DataSettings) -> Dataset:
         annotated,
         f"beer reviews, {settings.aspect}",
     )
-    dataset.notices += [_NO_ANNOTATIONS] * (not annotated)
+    dataset.notices += [_NO_ANNOTATIONS] if not annotated else []
     return dataset
 
 
@@ -204,6 +204,6 @@ def _load_aspects(files: list[Path], settings: DataSettings) -> Dataset:
         [on_all_aspects(review, asked[text]) for text, review in held_out.items()],
         annotated,
         "beer reviews, three aspects",
-        notices=[_NO_ANNOTATIONS] * (not annotated),
+        notices=([_NO_ANNOTATIONS] if not annotated else []),
         questions=list(QUESTIONS),
     )

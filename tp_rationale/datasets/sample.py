@@ -1,12 +1,13 @@
-"""Synthetic beer reviews and relation sentences, whose evidence is planted and therefore known."""
+"""Synthetic beer reviews, relation sentences and support tickets, whose evidence is planted and therefore known."""
 
 import random
 import re
 from dataclasses import replace
+from itertools import product
 
-from tp_rationale.datasets import beer, phrases
-from tp_rationale.examples import Dataset, Example, Offsets
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.datasets import beer, beer_wording
+from tp_rationale.examples import YES, Dataset, Example, Offsets, Question
+from tp_rationale.settings.data_settings import DataSettings
 
 NOTICE = (
     "No beer data was found, so this uses a synthetic sample: made-up reviews whose scores say nothing about "
@@ -34,25 +35,25 @@ def expand(pattern: str, generator: random.Random) -> str:
 
 
 def _sentence(aspect: str, positive: bool, pieces: int, marked: bool, generator: random.Random) -> list[Part]:
-    topics = phrases.EVIDENCE[aspect]
-    parts = [(expand(phrases.LEADS[aspect], generator) + " ", False)] if generator.random() < 0.7 else []
+    topics = beer_wording.EVIDENCE[aspect]
+    parts = [(expand(beer_wording.LEADS[aspect], generator) + " ", False)] if generator.random() < 0.7 else []
     for index, topic in enumerate(generator.sample(topics, min(pieces, len(topics)))):
         if index:
-            parts.append((expand(phrases.JOINS, generator) + " ", False))
+            parts.append((expand(beer_wording.JOINS, generator) + " ", False))
         evidence = expand(topic[positive], generator)
         parts.append((evidence if parts else evidence[0].upper() + evidence[1:], marked))
     return [*parts, (generator.choice("....!"), False)]
 
 
 def _asides(count: int, generator: random.Random) -> list[list[Part]]:
-    return [[(expand(aside, generator), False)] for aside in generator.sample(phrases.ASIDES, count)]
+    return [[(expand(aside, generator), False)] for aside in generator.sample(beer_wording.ASIDES, count)]
 
 
 def _verdicts(generator: random.Random) -> dict[str, bool]:
     mood = generator.random() < 0.5
     return {
         name: mood if generator.random() < _SHARED_VERDICT else generator.random() < 0.5
-        for name in phrases.EVIDENCE
+        for name in beer_wording.EVIDENCE
     }
 
 
@@ -134,18 +135,18 @@ def beer_sample(settings: DataSettings) -> Dataset:
 def relation_sample(n: int, seed: int = 0) -> list[Example]:
     """Make tagged sentences of four relations in turn; the rationale is the words that link the entities."""
     generator = random.Random(seed)
-    names = list(phrases.RELATIONS)
+    names = list(beer_wording.RELATIONS)
     examples = []
     for index in range(n):
         name = names[index % len(names)]
         opening, first, link, second, closing = (
             expand(pattern, generator)
             for pattern in (
-                phrases.OPENINGS,
-                phrases.NOUNS,
-                phrases.RELATIONS[name],
-                phrases.NOUNS,
-                phrases.CLOSINGS,
+                beer_wording.OPENINGS,
+                beer_wording.NOUNS,
+                beer_wording.RELATIONS[name],
+                beer_wording.NOUNS,
+                beer_wording.CLOSINGS,
             )
         )
         before = f"{opening} <e1>{first}</e1> "
@@ -157,3 +158,71 @@ def relation_sample(n: int, seed: int = 0) -> list[Example]:
             )
         )
     return examples
+
+
+_EVIDENCE = {
+    "billing": "{charged|billed} {twice|again|too much};{wrong|duplicate|unpaid} {invoice|charge|bill}",
+    "delivery": "{parcel|package} {never arrived|went missing};{late|lost|delayed} {delivery|shipment}",
+    "login": "{password|login} {rejected|expired|fails};{locked|blocked} {account|profile}",
+    "damage": "{cracked|dented|broken} {lid|screen|case};arrived {shattered|scratched}",
+    "urgent": "{urgent|immediate} {help|attention};{deadline|emergency} {today|tonight}",
+}
+_FAULTS = "{failed|stalled|crashed|froze}"
+_SYLLABLES = ("ba", "de", "fi", "go", "ku", "la", "me", "ni", "po", "ru", "sa", "te", "vi", "zo")
+_LEADS = "The trouble is this:;Here is the matter:;To be brief:;One more thing:;Please note:"
+_TICKET_ASIDES = (
+    "I {ordered|bought|got} a {kettle|lamp|router|blender|heater|monitor} {last week|in March|on Monday|a while ago}."
+    ";{Thanks|Thank you} for {your time|reading this|looking into it}."
+    ";I have been a customer for {two|three|five|ten} {years|months}."
+    ";You can {reach|call|find} me {at home|at work|by phone} {in the morning|after lunch|on weekdays}."
+)
+
+
+def tag_evidence(tags: int) -> dict[str, str]:
+    """Return the tags' names, each with the pattern of its evidence. Past the first five they are made-up parts."""
+    parts = map("".join, product(_SYLLABLES, repeat=3))
+    made_up = {f"part-{part}": f"{part} {_FAULTS}" for part, _ in zip(parts, range(tags), strict=False)}
+    return dict(list((_EVIDENCE | made_up).items())[:tags])
+
+
+def tagged_tickets(rows: int, tags: int = 3, seed: int = 0) -> list[Example]:
+    """Make distinct tickets with none to three tags each, and a marked phrase for each tag."""
+    generator = random.Random(f"tickets {seed}")
+    evidence = tag_evidence(tags)
+    tickets: dict[str, Example] = {}
+    while len(tickets) < rows:
+        present = generator.sample(list(evidence), min(generator.choice((0, 1, 1, 1, 2, 2, 3)), tags))
+        sentences: list[tuple[str, list[Part]]] = [
+            (
+                tag,
+                [
+                    (expand(_LEADS, generator) + " ", False),
+                    (expand(evidence[tag], generator), True),
+                    (".", False),
+                ],
+            )
+            for tag in present
+        ]
+        sentences += [
+            ("", [(expand(aside, generator), False)])
+            for aside in generator.sample(_TICKET_ASIDES.split(";"), 2)
+        ]
+        generator.shuffle(sentences)
+        text, marks = written(sentences)
+        tickets.setdefault(
+            text, Example(text, answers=dict.fromkeys(sorted(present), YES), marks=marks or None)
+        )
+    return list(tickets.values())
+
+
+def ticket_sample(rows: int, tags: int = 3, seed: int = 0) -> Dataset:
+    """Split such tickets, with a tenth each for dev and test."""
+    tickets, tenth = tagged_tickets(rows, tags, seed), max(rows // 10, 1)
+    return Dataset(
+        tickets[2 * tenth :],
+        tickets[:tenth],
+        tickets[tenth : 2 * tenth],
+        origin="synthetic tickets",
+        synthetic=True,
+        questions=[Question(name, "tag") for name in sorted(tag_evidence(tags))],
+    )

@@ -7,7 +7,7 @@ from tp_rationale.data.streams import name_of, numbered_lines
 from tp_rationale.datasets.holdout import take_dev
 from tp_rationale.errors import RationaleError
 from tp_rationale.examples import Dataset, Example
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.settings.data_settings import DataSettings
 
 FILES = ("TRAIN_FILE.TXT", "TEST_FILE_FULL.TXT")
 SENTENCE_LINE = re.compile(r'\d+\t"(.*<e[12]>.*)"\s*$')

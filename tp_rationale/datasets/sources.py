@@ -9,11 +9,11 @@ from tp_rationale.data.answers import are_several, only_question
 from tp_rationale.data.formats.memory import is_frame
 from tp_rationale.data.streams import as_path
 from tp_rationale.data.unlabelled import stream_texts, texts_from_memory
-from tp_rationale.datasets.presets import load_preset, read_preset_file
+from tp_rationale.datasets.preset_data import load_preset, read_preset_file
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import Columns, Dataset, Example, Schema
 from tp_rationale.messages import Notify, counted, ignore, listed, quoted
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.settings.data_settings import DataSettings
 
 __all__ = ["dataset_from_memory", "load_dataset", "read_examples", "stream_texts", "texts_from_memory"]
 

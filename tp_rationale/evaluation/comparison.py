@@ -2,32 +2,31 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from tp_rationale.errors import RationaleError
-from tp_rationale.evaluation.audit.code_words import deviations
-from tp_rationale.evaluation.kinds import SCORERS, Scores, part_for
-from tp_rationale.evaluation.pooling import PooledAnswers, TargetAnswers
-from tp_rationale.evaluation.scores.basic import ratio
-from tp_rationale.evaluation.scores.intervals import bootstrap
+from tp_rationale.evaluation.audit.faults import deviations
+from tp_rationale.evaluation.pooled_scores import PooledAnswers, TargetAnswers
 from tp_rationale.examples import Example
 from tp_rationale.inference.results import Explanation
-from tp_rationale.targets import Target
+from tp_rationale.targets import Scores, Target
+from tp_rationale.targets.metrics import bootstrap, ratio
 
 CHANGES_SHOWN = 10
 SIDES = ("served", "candidate")
 
 
-class Contender(NamedTuple):
+class ComparedModel(NamedTuple):
     """A model's targets by name, and its explanations of the rows."""
 
     targets: dict[str, Target]
     explanations: Sequence[Explanation]
 
 
-def compare_answers(rows: Sequence[Example], served: Contender, candidate: Contender) -> Scores:
+def compare_answers(rows: Sequence[Example], served: ComparedModel, candidate: ComparedModel) -> Scores:
     """Return each side's scores on the targets that both have, the candidate's gain, and what changed."""
     sides = (served, candidate)
     shared = [name for name in candidate.targets if name in served.targets]
@@ -45,7 +44,7 @@ def compare_answers(rows: Sequence[Example], served: Contender, candidate: Conte
 
     result: Scores = {"examples": len(rows)}
     for side, name in enumerate(SIDES):
-        parts = [part_for(each, target) for each in sides[side].explanations for target in answered]
+        parts = [each.parts[target] for each in sides[side].explanations for target in answered]
         result[name] = pools[side].scores() | _sizes(parts)
     result |= {
         "measure": measure,
@@ -62,27 +61,27 @@ def compare_answers(rows: Sequence[Example], served: Contender, candidate: Conte
     return result
 
 
-def _answers(rows: Sequence[Example], sides: Sequence[Contender], name: str) -> list[TargetAnswers]:
+def _answers(rows: Sequence[Example], sides: Sequence[ComparedModel], name: str) -> list[TargetAnswers]:
     targets = [side.targets[name] for side in sides]
     labels = list(dict.fromkeys(label for target in targets for label in target.labels))
     found = []
     for side, target in zip(sides, targets, strict=True):
-        scorer = SCORERS[target.kind](labels, mean=target.mean)
-        truths = scorer.encode([row.answer(target.question) for row in rows])
-        answers = scorer.decide(scorer.outputs([part_for(each, name) for each in side.explanations]))
-        known = scorer.known(truths)
-        found.append(TargetAnswers(scorer, known, truths[known], answers[known]))
+        common = replace(target, labels=labels)
+        truths = common.truths_of(rows)
+        answers = common.decide(common.answers_in([each.parts[name] for each in side.explanations]))
+        known = np.flatnonzero(common.is_known(truths))
+        found.append(TargetAnswers(common, known, truths[known], answers[known]))
     return found
 
 
 def _of_target(pair: Sequence[TargetAnswers], among: int) -> Scores:
     """One of many targets will look worse by chance, so the bar rises with their number."""
-    old, new = (each.scorer.merits(each.truths, each.answers) for each in pair)
+    old, new = (each.target.utilities(each.truths, each.answers) for each in pair)
     error = np.std(new - old) / np.sqrt(max(len(new) - 1, 1))
     return {
         "examples": len(new),
         **{
-            name: each.scorer.main_scores(each.truths, each.answers)
+            name: each.target.main_scores(each.truths, each.answers)
             for name, each in zip(SIDES, pair, strict=True)
         },
         "worse": bool(len(new) > 1 and np.mean(old - new) > deviations(among) * error),
@@ -104,18 +103,18 @@ def _turns(pairs: Iterable[Sequence[TargetAnswers]]) -> Scores:
     """Count the labels that only the candidate has right, and those that only the served model has."""
     turns = Counter[float]()
     for pair in pairs:
-        if pair[0].scorer.labels:
-            old, new = (each.scorer.merits(each.truths, each.answers) for each in pair)
+        if pair[0].target.labels:
+            old, new = (each.target.utilities(each.truths, each.answers) for each in pair)
             turns.update((new - old).tolist())
     return {"now_right": turns[1], "now_wrong": turns[-1]}
 
 
-def _changes(sides: Sequence[Contender], shared: Sequence[str]) -> Scores:
+def _changes(sides: Sequence[ComparedModel], shared: Sequence[str]) -> Scores:
     changes = Counter(
         (name, old, new)
         for name in shared
         for old, new in zip(
-            *([part_for(each, name).label for each in side.explanations] for side in sides), strict=True
+            *([each.parts[name].label for each in side.explanations] for side in sides), strict=True
         )
         if old != new
     )

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from tp_rationale.evaluation.kinds import Scorer
 from tp_rationale.evaluation.masks import Masks
+from tp_rationale.targets import Target
 
 Item = TypeVar("Item")
 
@@ -28,7 +28,7 @@ class AnsweredTexts:
     offsets: list[np.ndarray]
     """For each text, int `[words, 2]`: each word's half-open code-point offsets."""
     truths: np.ndarray
-    """`[texts]`, as `Scorer.encode` gives them. Some may be missing."""
+    """`[texts]`, as `Target.truths` gives them. Some may be missing."""
     human: list[np.ndarray | None]
     """For each text, a person's mask, or None."""
     distances: list[np.ndarray] | None = None
@@ -78,7 +78,7 @@ class Method:
 class Observations:
     """Everything that `evaluate` scores for one target. The targets of a model share their texts."""
 
-    scorer: Scorer
+    target: Target
     test: AnsweredTexts
     method: Method
     """The model itself, or another method's spans, on `test`."""
@@ -100,20 +100,18 @@ class Observations:
     """Texts outside `test` with human rationales. When present, token scores come from these."""
     baselines: dict[str, Method] = field(default_factory=dict)
     """Baselines that the classifier reads: `random` and `pretraining_only`."""
-    review_threshold: float | list[float] = 0.0
-    """A text needs review when its highest probability is below this."""
 
     @property
     def answers(self) -> np.ndarray:
         """The method's answer to each test text."""
-        return self.scorer.decide(self.method.outputs)
+        return self.target.decide(self.method.outputs)
 
     @property
     def constant_answers(self) -> np.ndarray | None:
         """The commonest class, or the mean rating, of the training texts, once for each test text."""
-        if self.train is None or not len(rows := self.scorer.known(self.train.truths)):
+        if self.train is None or not len(rows := np.flatnonzero(self.target.is_known(self.train.truths))):
             return None
-        return np.full(len(self.test.texts), self.scorer.constant(self.train.truths[rows]))
+        return np.full(len(self.test.texts), self.target.constant(self.train.truths[rows]))
 
     @property
     def of_relations(self) -> bool:

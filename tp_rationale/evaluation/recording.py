@@ -5,15 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tp_rationale.evaluation.baselines import Rationales
-from tp_rationale.evaluation.cases import MaskedCases, TokenizedSplit
-from tp_rationale.evaluation.kinds import SCORERS, part_for
+from tp_rationale.attribution.what_if import answered, as_spans
+from tp_rationale.evaluation.masked_cases import MaskedCases, Rationales, TokenizedSplit
 from tp_rationale.evaluation.observations import Method, Observations, picked
 from tp_rationale.inference.results import Explanation
 from tp_rationale.inference.unpacking import together
-from tp_rationale.probes.what_if import answered, as_spans
-from tp_rationale.store.reading import read_spans
-from tp_rationale.store.served import Outputs
+from tp_rationale.store.session import Outputs
+from tp_rationale.store.signatures import read_spans
 from tp_rationale.store.stored import StoredModel
 from tp_rationale.text.corpus import offsets_of
 
@@ -84,7 +82,7 @@ class Recording:
                 self.explanations, test.offsets, masks, answers, strict=True
             ):
                 spans = as_spans(served.text, offsets, np.ones(len(offsets), bool) if mask is None else mask)
-                anew = answered(target, part_for(served, target.name), spans, answer)
+                anew = answered(target, served.parts[target.name], spans, answer)
                 by_target[-1].append(dataclasses.replace(anew, basis="whole_text") if mask is None else anew)
         self.explanations = [together(self._targets, answers) for answers in zip(*by_target, strict=True)]
         self._complement = None
@@ -104,8 +102,11 @@ class Recording:
             if target.labels and (answer := row.answer(question)) is not None
         }
         unseen = sorted(seen - set(target.labels))
-        scorer = SCORERS[target.kind](target.labels + unseen, target.default, target.mean)
-        served = scorer.outputs([part_for(each, target.name) for each in self.explanations])
+        never = [1.0] * len(unseen) if target.class_thresholds else []
+        widened = dataclasses.replace(
+            target, labels=target.labels + unseen, class_thresholds=target.class_thresholds + never
+        )
+        served = widened.answers_in([each.parts[target.name] for each in self.explanations])
 
         def answers(outputs: np.ndarray) -> np.ndarray:
             own = np.pad(target.answers(outputs[:, number, : target.size]), [(0, 0), (0, len(unseen))])
@@ -119,12 +120,12 @@ class Recording:
             return Method(rationales["test"].of_target(number), outputs, complement, annotated, support)
 
         texts = {
-            name: split.answered(target, scorer, marks=name in ("test", "annotated"))
+            name: split.answered(widened, marks=name in ("test", "annotated"))
             for name, split in self._splits.items()
             if name != "annotated" or name in self._own
         }
         return Observations(
-            scorer,
+            widened,
             method=method(self._own, served, None if self._complement is None else answers(self._complement)),
             full_text_outputs=answers(self._full_text),
             classifier_on_rationale=answers(self._on_parts[0]),
@@ -135,6 +136,5 @@ class Recording:
             baselines={
                 name: method(each, answers(outputs)) for name, (each, outputs) in self._baselines.items()
             },
-            review_threshold=target.class_thresholds or target.review_threshold,
             **texts,
         )

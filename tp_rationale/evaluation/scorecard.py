@@ -5,14 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tp_rationale.evaluation.audit.findings import audit
-from tp_rationale.evaluation.kinds import Scores
-from tp_rationale.evaluation.linear.ngrams import WordTfidf
+from tp_rationale.evaluation.audit.readers import audit
+from tp_rationale.evaluation.keyword_model import Features, LinearReader
 from tp_rationale.evaluation.masks import Masks, filled, with_spans
 from tp_rationale.evaluation.observations import Method, Observations
-from tp_rationale.evaluation.rival import LinearRival
-from tp_rationale.evaluation.scores import basic
-from tp_rationale.evaluation.scores.intervals import bootstrap
+from tp_rationale.targets import Scores, metrics
+from tp_rationale.targets.metrics import bootstrap
 
 
 class Attempt(NamedTuple):
@@ -28,73 +26,73 @@ class Attempt(NamedTuple):
 class Scorecard:
     """The method and its baselines on one target. `seen` has only test texts whose answer is known."""
 
-    def __init__(self, seen: Observations, rival: LinearRival | None) -> None:
-        self.seen, self._scorer, self._truths = seen, seen.scorer, seen.test.truths
+    def __init__(self, seen: Observations, linear: tuple[LinearReader, Scores] | None) -> None:
+        self.seen, self._target, self._truths = seen, seen.target, seen.test.truths
         self._with_spans = with_spans(seen.method.masks)
         self._methods = {"model": seen.method, "all": self._all_words(), **seen.baselines}
         self.attempts = {
             name: self._attempt(
-                seen.scorer.decide(each.outputs), each.masks, each.annotated_masks, each.support
+                seen.target.decide(each.outputs), each.masks, each.annotated_masks, each.support
             )
             for name, each in self._methods.items()
         }
         self.linear_full_text: np.ndarray | None = None
         self._about_linear: Scores = {}
-        if rival is not None and seen.constant_answers is not None:
-            self._try_linear(rival)
+        if linear:
+            self._try_linear(*linear)
 
-    def scores(self, features: WordTfidf | None, thorough: bool) -> Scores:
+    def scores(self, features: Features | None, thorough: bool) -> Scores:
         """Return the method's scores, with its baselines and its audit."""
-        seen, scorer, measure = self.seen, self._scorer, self._scorer.measure
+        seen, target, measure = self.seen, self._target, self._target.measure
         findings = audit(seen, features, thorough)
         findings["grounds"].rows.update(self._second_opinions())
         baselines = {name: self._method_scores(name) for name in self.attempts}
         if self.linear_full_text is not None:
-            whole = scorer.scores(self._truths, self.linear_full_text)
+            whole = target.scores(self._truths, self.linear_full_text)
             baselines["linear"] |= {
                 f"full_text_{key}": value for key, value in whole.items()
             } | self._about_linear
         card = {
-            "kind": scorer.kind,
+            "kind": target.kind,
             "examples": len(self._truths),
             f"complement_{measure}": None,
             **baselines.pop("model"),
             **absence_scores(seen.method.masks, seen.test.lengths),
             f"full_text_{measure}": baselines["all"][measure],
             f"fresh_complement_{measure}": findings[f"fresh_complement_{measure}"],
-            scorer.constant_key: scorer.summary(self._truths, seen.constant_answers),
+            target.constant_key: target.score(self._truths, seen.constant_answers),
             "sufficiency": self._change(seen.classifier_on_rationale),
             "comprehensiveness": self._change(seen.classifier_on_complement),
-            **scorer.details(self._truths, seen.method.outputs, seen.review_threshold, seen.unfamiliar),
+            **target.details(self._truths, seen.method.outputs, seen.unfamiliar),
         }
         own, whole_text = self.attempts["model"], np.array([mask is None for mask in seen.method.masks])
-        for number, label in enumerate(scorer.labels):
+        for number, label in enumerate(target.labels):
             inside = self._truths == number
-            card["per_class"][label] |= basic.token_scores(own.tokens[own.truths_of_tokens == number])
-            card["per_class"][label]["whole_text_fraction"] = basic.ratio(
+            card["per_class"][label] |= metrics.token_scores(own.tokens[own.truths_of_tokens == number])
+            card["per_class"][label]["whole_text_fraction"] = metrics.ratio(
                 whole_text[inside].sum(), inside.sum()
             )
         return card | {"baselines": baselines, "audit": findings}
 
     def intervals(self) -> dict[str, list[float]]:
         """Return a 95% interval for each main score."""
-        scorer, truths, own, measure = (
-            self._scorer,
+        target, truths, own, measure = (
+            self._target,
             self._truths,
             self.attempts["model"],
-            self._scorer.measure,
+            self._target.measure,
         )
-        full_text = np.abs(scorer.merits(truths, self.attempts["all"].answers))
+        full_text = np.abs(target.utilities(truths, self.attempts["all"].answers))
         by_text = {
             f"full_text_{measure}": full_text,
-            f"{measure}_minus_full_text": np.abs(scorer.merits(truths, own.answers)) - full_text,
+            f"{measure}_minus_full_text": np.abs(target.utilities(truths, own.answers)) - full_text,
         }
 
         def of_answers(rows: np.ndarray) -> dict[str, float]:
-            found = scorer.main_scores(truths[rows], own.answers[rows])
+            found = target.main_scores(truths[rows], own.answers[rows])
             if self.linear_full_text is not None:
-                linear = scorer.main_scores(truths[rows], self.linear_full_text[rows])[scorer.headline]
-                found[f"{scorer.headline}_minus_linear"] = found[scorer.headline] - linear
+                linear = target.main_scores(truths[rows], self.linear_full_text[rows])[target.headline]
+                found[f"{target.headline}_minus_linear"] = found[target.headline] - linear
             return found | {name: values[rows].mean() for name, values in by_text.items()}
 
         found = bootstrap(of_answers, len(truths)) | token_intervals(own.tokens)
@@ -106,9 +104,9 @@ class Scorecard:
 
     def _method_scores(self, name: str) -> Scores:
         attempt = self.attempts[name]
-        card = self._scorer.scores(self._truths, attempt.answers)
+        card = self._target.scores(self._truths, attempt.answers)
         if name in self._methods and (complement := self._complement_merits(self._methods[name])) is not None:
-            card[f"complement_{self._scorer.measure}"] = complement.mean()
+            card[f"complement_{self._target.measure}"] = complement.mean()
         return card | rationale_scores([attempt])
 
     def _complement_merits(self, method: Method) -> np.ndarray | None:
@@ -116,17 +114,17 @@ class Scorecard:
         if method.complement_outputs is None or not len(rows):
             return None
         return np.abs(
-            self._scorer.merits(self._truths[rows], self._scorer.decide(method.complement_outputs[rows]))
+            self._target.utilities(self._truths[rows], self._target.decide(method.complement_outputs[rows]))
         )
 
     def _change(self, part: np.ndarray) -> float | None:
         rows = self._with_spans
-        return self._scorer.change(self.seen.full_text_outputs[rows], part[rows]) if len(rows) else None
+        return self._target.change(self.seen.full_text_outputs[rows], part[rows]) if len(rows) else None
 
     def _attempt(
         self, answers: np.ndarray, masks: Masks, annotated_masks: Masks | None, support: Masks | None = None
     ) -> Attempt:
-        """A baseline is compared with people on the same texts as the method, or not at all."""
+        """A baseline is compared with people on the same texts as the method. A missed tag is not compared."""
         seen, compared = self.seen, support or masks
         texts, own = seen.test, seen.method.masks
         if seen.annotated is not None and seen.method.annotated_masks is not None:
@@ -134,10 +132,10 @@ class Scorecard:
         rows = [
             row
             for row, marked in enumerate(texts.human[: len(compared)])
-            if marked is not None and marked.any() and (own[row] is not None or self._scorer.absence_counts)
+            if marked is not None and marked.any() and (own[row] is not None or self._target.kind != "tag")
         ]
         marked = texts.take(np.array(rows, int))
-        tokens = basic.token_counts(filled([compared[row] for row in rows], marked.lengths), marked.human)
+        tokens = metrics.token_counts(filled([compared[row] for row in rows], marked.lengths), marked.human)
         return Attempt(answers, masks, tokens, marked.truths)
 
     def _all_words(self) -> Method:
@@ -150,28 +148,31 @@ class Scorecard:
 
     def _second_opinions(self) -> dict[str, np.ndarray]:
         """Return the texts on which the full-text classifier and the linear model side with or against the label."""
-        scorer, linear = self._scorer, self.linear_full_text
-        rows = {"label_unlikely": scorer.rules_out(self._truths, self.seen.full_text_outputs)}
-        if linear is not None and scorer.labels:
+        target, linear = self._target, self.linear_full_text
+        rows = {"label_unlikely": target.rules_out(self._truths, self.seen.full_text_outputs)}
+        if linear is not None and target.labels:
             rows["linear_right"] = np.flatnonzero(linear == self._truths)
             rows["linear_agrees"] = np.flatnonzero(linear == self.seen.answers)
         elif linear is not None:
-            rows["linear_agrees"] = scorer.rules_out(self._truths, linear[:, None])
+            rows["linear_agrees"] = target.rules_out(self._truths, linear[:, None])
         return rows
 
-    def _try_linear(self, rival: LinearRival) -> None:
-        seen, annotated_masks = self.seen, None
-        reader, self._about_linear = rival.fit(seen)
-        self.linear_full_text = reader.predict(reader.features.locate(seen.test.words))
+    def _try_linear(self, reader: LinearReader, about: Scores) -> None:
+        seen, annotated_masks, self._about_linear = self.seen, None, about
+        self.linear_full_text = reader.decide(reader.features.of(seen.test.words))
         if seen.annotated and seen.method.annotated_masks:
-            annotated = reader.features.locate(seen.annotated.words)
-            annotated_masks = reader.top_words(annotated, seen.method.annotated_masks)
+            annotated_masks = reader.top_words(seen.annotated.words, seen.method.annotated_masks)
         answers, masks = self.linear_full_text.copy(), list(seen.method.masks)
         if len(rows := self._with_spans):
             tested = seen.take(rows)
-            texts = reader.features.locate(tested.test.words)
-            top = reader.top_words(texts, tested.method.masks)
-            answers[rows] = reader.predict(texts, top)
+            top = reader.top_words(tested.test.words, tested.method.masks)
+            # A few strong words at the length of a whole text would overshoot any rating.
+            shares = np.array(
+                [1.0 if seen.target.labels or mask is None or not mask.any() else mask.mean() for mask in top]
+            )
+            answers[rows] = reader.decide(
+                reader.features.of(tested.test.words, top).multiply(np.sqrt(shares)[:, None])
+            )
             for row, mask in zip(rows, top, strict=True):
                 masks[row] = mask
         self.attempts["linear"] = self._attempt(answers, masks, annotated_masks)
@@ -180,8 +181,8 @@ class Scorecard:
 def rationale_scores(attempts: Sequence[Attempt]) -> Scores:
     """Return the size of the rationales and their token scores, pooled over one or more targets."""
     masks = [mask for each in attempts for mask in each.masks if mask is not None]
-    sizes = basic.mask_sizes(masks)
-    tokens = basic.token_scores(np.concatenate([each.tokens for each in attempts]))
+    sizes = metrics.mask_sizes(masks)
+    tokens = metrics.token_scores(np.concatenate([each.tokens for each in attempts]))
     return (sizes if masks else dict.fromkeys(sizes)) | tokens
 
 
@@ -190,7 +191,7 @@ def absence_scores(masks: Masks, lengths: Sequence[int]) -> Scores:
     words = (length if mask is None else mask.sum() for mask, length in zip(masks, lengths, strict=True))
     return {
         "whole_text_fraction": 1 - len(with_spans(masks)) / len(masks),
-        "selected_fraction_with_whole_texts": basic.ratio(sum(words), sum(lengths)),
+        "selected_fraction_with_whole_texts": metrics.ratio(sum(words), sum(lengths)),
     }
 
 
@@ -198,7 +199,7 @@ def token_intervals(tokens: np.ndarray) -> dict[str, list[float]]:
     """Return intervals for the token scores, if people marked any text."""
 
     def scores(rows: np.ndarray) -> dict[str, float]:
-        values = basic.precision_recall_f1(*tokens[rows, :3].sum(axis=0))
+        values = metrics.precision_recall_f1(*tokens[rows, :3].sum(axis=0))
         return dict(zip(("token_precision", "token_recall", "token_f1"), values, strict=True))
 
     return bootstrap(scores, len(tokens)) if len(tokens) else {}

@@ -7,18 +7,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tp_rationale.errors import RationaleError
-from tp_rationale.evaluation.audit.findings import Grounds
+from tp_rationale.evaluation.audit.readers import Grounds
 from tp_rationale.evaluation.audit.suggestions import suggest_ignoring
-from tp_rationale.evaluation.baselines import Rationales, at_random, before_the_game
-from tp_rationale.evaluation.cases import MaskedCases, TokenizedSplit, tokenize_splits
-from tp_rationale.evaluation.kinds import Scores
+from tp_rationale.evaluation.masked_cases import (
+    MaskedCases,
+    Rationales,
+    TokenizedSplit,
+    at_random,
+    before_the_game,
+    tokenize_splits,
+)
+from tp_rationale.evaluation.masks import read_spans, served_spans
+from tp_rationale.evaluation.model_scores import score_with_grounds
 from tp_rationale.evaluation.recording import Recording
-from tp_rationale.evaluation.rows import ScoredRows, stored_rows
-from tp_rationale.evaluation.spans import read_spans, served_spans
-from tp_rationale.evaluation.summary import score_with_grounds
+from tp_rationale.evaluation.scored_rows import ScoredRows, stored_rows
 from tp_rationale.examples import ONLY, Example
 from tp_rationale.inference.results import Explanation
 from tp_rationale.store.stored import StoredModel
+from tp_rationale.targets import Scores
 from tp_rationale.text.reading import Reading
 
 _LEARNT_CHARACTERS = {"train": 7_000_000, "dev": 1_000_000}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from tp_rationale.players.phrase_players import Phrases
-from tp_rationale.players.words import Words
+from tp_rationale.text.words import Words
 
 Units = Words | Phrases
 """Texts as either family of players reads them. The game does not ask which it has."""
@@ -43,7 +43,7 @@ class Batch(NamedTuple):
         )
 
 
-class Dials(NamedTuple):
+class Controls(NamedTuple):
     """Scalars that are set between steps."""
 
     word_price: tf.Tensor

@@ -3,31 +3,39 @@
 import keras
 import tensorflow as tf
 
-from tp_rationale.players.transformer import PRETRAINED
+from tp_rationale.encoders.transformer import PRETRAINED
 from tp_rationale.players.weights import named_weights
 
 _CLIP_NORM = 1.0
 
 
-class _Adam(keras.optimizers.Adam):
-    """Adam in one op for each weight, where Keras traces about forty. A pretrained transformer learns more slowly."""
+class _Adam(keras.optimizers.Optimizer):
+    """Adam in one op for each weight, where Keras's traces about forty. A pretrained transformer learns more slowly."""
 
-    pretrained_scale = 1.0
+    def __init__(self, weights: list[keras.Variable], pretrained_scale: float) -> None:
+        super().__init__(0.0, name="adam")
+        self.pretrained_scale = pretrained_scale
+        self.build(weights)
+        self.moments = [
+            [self.add_variable_from_reference(weight, name) for name in ("momentum", "velocity")]
+            for weight in weights
+        ]
 
     def apply(self, grads: list[tf.Tensor], trainable_variables: list[keras.Variable]) -> None:
         """Move this replica's copies of the weights. Every replica must be given the same gradients."""
-        counter, one = self._iterations.value, tf.ones([], self._iterations.dtype)
+        counter, one = self.iterations.value, tf.ones([], self.iterations.dtype)
         step = tf.cast(counter + one, tf.float32)
-        first, second, epsilon = map(tf.constant, (self.beta_1, self.beta_2, self.epsilon))
+        first, second, epsilon = map(tf.constant, (0.9, 0.999, 1e-7))
         shared = {"beta1": first, "beta2": second, "epsilon": epsilon}
         shared |= {"beta1_power": first**step, "beta2_power": second**step}
         rate = tf.convert_to_tensor(self.learning_rate)
-        for gradient, weight in zip(grads, trainable_variables, strict=True):
-            number = self._get_variable_index(weight)
+        for gradient, weight, (momentum, velocity) in zip(
+            grads, trainable_variables, self.moments, strict=True
+        ):
             tf.raw_ops.ResourceApplyAdam(
                 var=weight.value.handle,
-                m=self._momentums[number].value.handle,
-                v=self._velocities[number].value.handle,
+                m=momentum.value.handle,
+                v=velocity.value.handle,
                 lr=rate * self.pretrained_scale if PRETRAINED in weight.name else rate,
                 grad=gradient,
                 **shared,
@@ -41,9 +49,7 @@ class Learner:
     def __init__(self, player: keras.Model, pretrained_scale: float) -> None:
         self.player = player
         self.variables = [weight.value for weight in player.trainable_weights]
-        self.optimizer = _Adam(0.0, name="adam")
-        self.optimizer.pretrained_scale = pretrained_scale
-        self.optimizer.build(player.trainable_weights)
+        self.optimizer = _Adam(player.trainable_weights, pretrained_scale)
 
     def state(self) -> dict[str, keras.Variable]:
         """Return the optimizer's variables by name, in the optimizer's own order."""

@@ -2,14 +2,14 @@
 
 import tensorflow as tf
 
+from tp_rationale.encoders.noise import fork
 from tp_rationale.game import policy
-from tp_rationale.game.batch import Batch, Dials, Units
-from tp_rationale.game.budget import Budget, count_pieces, count_words, hinge_cost, priced_cost
+from tp_rationale.game.batch import Batch, Controls, Units
 from tp_rationale.game.learner import Learner
-from tp_rationale.game.losses import code_loss, imitation_loss
+from tp_rationale.game.mask_cost import Budget, count_pieces, count_words, hinge_cost, priced_cost
+from tp_rationale.game.policy import code_loss, imitation_loss
 from tp_rationale.game.rewards import REWARDS, Outcome
-from tp_rationale.players.noise import fork
-from tp_rationale.players.team import case_logits
+from tp_rationale.players.word_players import case_logits
 from tp_rationale.plugins import registered
 from tp_rationale.settings.config import Config
 from tp_rationale.targets import Targets
@@ -53,7 +53,7 @@ class Game:
         self.generator, self.predictor, self.complement = generator, predictor, complement
         self.reward = registered("reward", config.reward, REWARDS)
 
-    def step(self, batch: Batch, dials: Dials, seed: tf.Tensor) -> Report:
+    def step(self, batch: Batch, controls: Controls, seed: tf.Tensor) -> Report:
         """Draw masks, and move each player once."""
         config, units = self.config, batch.units.compact()
         valid, sizes = tf.cast(units.valid, tf.float32), units.sizes
@@ -69,7 +69,7 @@ class Game:
             if reinforce:
                 with tape.stop_recording():
                     rewards = self._rewards(units, masks, batch)
-                baseline = dials.baseline if config.baseline == "moving" else policy.others_mean(rewards)
+                baseline = controls.baseline if config.baseline == "moving" else policy.others_mean(rewards)
                 losses = policy.reinforce_loss(
                     policy.log_probability(probabilities, drawn, opens), rewards - baseline
                 )
@@ -81,7 +81,9 @@ class Game:
             if config.anchor:
                 costs += config.anchor * imitation_loss(logits, batch.evidence, valid)
             if config.penalty == "adaptive":
-                costs += priced_cost(chosen, sizes, self.budget, dials.word_price, dials.piece_price, opens)
+                costs += priced_cost(
+                    chosen, sizes, self.budget, controls.word_price, controls.piece_price, opens
+                )
             if config.unit == "word":
                 costs += code_loss(chosen, batch.words, batch.which, tf.argmax(batch.full_text, axis=1))
             loss = tf.reduce_sum(batch.focus * losses + batch.shares * costs)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from tp_rationale.players.phrase_players import Phrases, PhraseTeam
+from tp_rationale.players.phrase_players import PhrasePlayers, Phrases
 
 TOLERANCE = 0.1
 """How far the shown phrases' probabilities may be from the whole text's."""
@@ -23,7 +23,7 @@ class Shown(NamedTuple):
 
 
 def show_enough(
-    team: PhraseTeam, phrases: Phrases, tolerance: tf.Tensor | float, max_words: int | None = None
+    team: PhrasePlayers, phrases: Phrases, tolerance: tf.Tensor | float, max_words: int | None = None
 ) -> Shown:
     """Take each text's phrases in the generator's order, until they give the whole text's answer within `tolerance`.
 

@@ -9,10 +9,10 @@ import numpy as np
 import tensorflow as tf
 
 from tp_rationale.players.phrase_players import Phrases
-from tp_rationale.players.team import Foundation, backbones_of, case_logits
-from tp_rationale.players.words import Words
+from tp_rationale.players.word_players import Networks, backbones_of, case_logits
 from tp_rationale.text.corpus import Corpus
 from tp_rationale.text.units import PADDING
+from tp_rationale.text.words import Words
 
 _BATCH_WORDS, _TRANSFORMER_WORDS, _BATCH_TEXTS = 8192, 2048, 256
 _LOOK_UP_CHUNK = 20_000
@@ -60,7 +60,7 @@ def loose_signature(arguments: tuple) -> tuple:
 class Feeder:
     """Feeds a corpus, and any that is taken from it, to a model's networks."""
 
-    def __init__(self, team: Foundation, corpus: Corpus) -> None:
+    def __init__(self, team: Networks, corpus: Corpus) -> None:
         self.team = team
         types = tf.constant(corpus.types)
         chunks = range(0, len(corpus.types), _LOOK_UP_CHUNK)

@@ -6,17 +6,17 @@ import numpy as np
 import tensorflow as tf
 
 from tp_rationale.inference.enough import show_enough
-from tp_rationale.inference.graph import Answer, Outputs, ServingGraph, Spans, by_case
-from tp_rationale.players.familiarity import Familiarity
-from tp_rationale.players.members.ensemble import Ensemble
-from tp_rationale.players.phrase_players import SERVED, Phrases, PhraseTeam
-from tp_rationale.players.team import Foundation
-from tp_rationale.players.words import Words, phrases_of
+from tp_rationale.inference.out_of_distribution import OodDetector
+from tp_rationale.inference.serving_graph import Answer, Outputs, ServingGraph, Spans, by_case
+from tp_rationale.players.ensemble import Ensemble
+from tp_rationale.players.phrase_players import SERVED, PhrasePlayers, Phrases
+from tp_rationale.players.word_players import Networks
 from tp_rationale.targets import Targets
 from tp_rationale.targets.equations import NEVER
 from tp_rationale.text.flat import ahead, any_in, is_best, over, places, positions, ranges, rank, runs, take
 from tp_rationale.text.tokenizer import Tokens
 from tp_rationale.text.units import FILLER, IDLE, OPENS_WORD, has_role
+from tp_rationale.text.words import Words, phrases_of
 
 _FILLER_COUNTS, _NEARLY_AS_HEAVY = 0.4, 0.5
 """An encoder spreads a phrase's meaning over all its words, so filler is a key word only if it stands out."""
@@ -47,14 +47,14 @@ class PhraseGraph(ServingGraph):
 
     def __init__(
         self,
-        foundation: Foundation,
+        networks: Networks,
         targets: Targets,
-        familiarity: Familiarity,
+        ood_detector: OodDetector,
         ensemble: Ensemble,
-        team: PhraseTeam,
+        team: PhrasePlayers,
         tolerance: float,
     ) -> None:
-        super().__init__(foundation, targets, familiarity, ensemble, *team.players.values())
+        super().__init__(networks, targets, ood_detector, ensemble, *team.players.values())
         self.ensemble, self.team, self.tolerance = ensemble, team, tolerance
         self.table = tf.function(self._table, autograph=False)
 

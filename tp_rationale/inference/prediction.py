@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
+from tp_rationale.examples import ONLY
+
 Status = Literal["ok", "empty", "bad_tags"]
 Basis = Literal["spans", "whole_text"]
 
@@ -57,6 +59,11 @@ class Prediction:
     """With several targets, each one's own explanation of the same text."""
     labels: list[str] | None = None
     """The tags that are present. Only a model of tags has them."""
+
+    @property
+    def parts(self) -> dict[str, Self]:
+        """Each target's own explanation by its name, which is empty for a model's only one."""
+        return self.targets or {ONLY: self}
 
     @property
     def confidence(self) -> float | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, SupportsIndex, overload
 
-from tp_rationale.inference.notebook import notebook_table
+from tp_rationale.inference.highlighting import notebook_table
 from tp_rationale.inference.prediction import Basis, Prediction, RunnerUp, Span, Status
 
 __all__ = ["Basis", "Explanation", "Explanations", "RunnerUp", "Span", "Status"]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from tp_rationale.game.budget import Budget
+from tp_rationale.game.mask_cost import Budget
 from tp_rationale.text.corpus import Corpus
 from tp_rationale.text.flat import ahead
 from tp_rationale.text.units import complete, is_content, pool

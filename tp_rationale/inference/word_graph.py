@@ -4,14 +4,14 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tp_rationale.inference.graph import Answer, Outputs, ServingGraph, Spans
+from tp_rationale.inference.out_of_distribution import OodDetector
 from tp_rationale.inference.selection import Rule, opens_piece, select
-from tp_rationale.players.familiarity import Familiarity
-from tp_rationale.players.team import Team, case_logits
-from tp_rationale.players.words import Words
+from tp_rationale.inference.serving_graph import Answer, Outputs, ServingGraph, Spans
+from tp_rationale.players.word_players import WordPlayers, case_logits
 from tp_rationale.targets import Targets
 from tp_rationale.text.flat import ahead, places, take
 from tp_rationale.text.tokenizer import Tokens
+from tp_rationale.text.words import Words
 
 
 class WordGraph(ServingGraph):
@@ -19,13 +19,13 @@ class WordGraph(ServingGraph):
 
     def __init__(
         self,
-        team: Team,
+        team: WordPlayers,
         targets: Targets,
-        familiarity: Familiarity,
+        ood_detector: OodDetector,
         rule: Rule,
         pretrained: keras.Model | None,
     ) -> None:
-        super().__init__(team, targets, familiarity, *team.players.values())
+        super().__init__(team, targets, ood_detector, *team.players.values())
         self.team, self.rule, self.pretrained = team, rule, pretrained
 
     def _full_text(self, words: Words) -> tf.Tensor:

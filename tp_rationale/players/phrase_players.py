@@ -122,7 +122,7 @@ class PhraseGenerator(keras.Model):
         self.heads.bias.assign(self.heads.bias.value + logit / _SHARPNESS)
 
 
-class PhraseTeam:
+class PhrasePlayers:
     """The three players."""
 
     def __init__(self, targets: Targets, features: int) -> None:

@@ -7,31 +7,34 @@ from typing import Any
 import keras
 
 from tp_rationale import migrations
-from tp_rationale.arrays import Arrays
 from tp_rationale.errors import RationaleError
+from tp_rationale.files import Arrays
 
 
-def _parts(value: Any) -> Iterable[tuple[Any, Any]]:
-    if isinstance(
-        value, keras.layers.Layer
-    ):  # Keras's own lists of a layer's parts go by position, so come last
+def _inside(value: Any) -> Iterable[tuple[Any, Any]]:
+    if isinstance(value, keras.layers.Layer):  # Keras's own lists go by position, so they come last
         return sorted(vars(value).items(), key=lambda item: item[0].endswith(("_variables", "_layers")))
     if isinstance(value, dict):
         return value.items()
     return enumerate(value) if isinstance(value, list | tuple) else ()
 
 
-def named_weights(layer: keras.layers.Layer) -> dict[str, keras.Variable]:
-    """Return a layer's trainable weights in Keras's order. Keras's own names count the layers of a process."""
-    names: dict[int, str] = {}
-    waiting: deque[tuple[str, Any]] = deque([("", layer)])
+def named_parts(whole: Any) -> dict[int, tuple[str, Any]]:
+    """Return, by its `id`, all that some layers hold, with the shortest path to it."""
+    found: dict[int, tuple[str, Any]] = {}
+    waiting: deque[tuple[str, Any]] = deque([("", whole)])
     while waiting:
         name, value = waiting.popleft()
-        if id(value) in names:
-            continue
-        names[id(value)] = name
-        waiting += [(f"{name}.{str(key).lstrip('_')}".lstrip("."), part) for key, part in _parts(value)]
-    return {names[id(weight)]: weight for weight in layer.trainable_weights}
+        if id(value) not in found:
+            found[id(value)] = name, value
+            waiting += [(f"{name}.{str(key).lstrip('_')}".lstrip("."), part) for key, part in _inside(value)]
+    return found
+
+
+def named_weights(layer: keras.layers.Layer) -> dict[str, keras.Variable]:
+    """Return a layer's trainable weights in Keras's order. Keras's own names count the layers of a process."""
+    parts = named_parts(layer)
+    return {parts[id(weight)][0]: weight for weight in layer.trainable_weights}
 
 
 def get_weights(**layers: keras.layers.Layer) -> Arrays:

@@ -11,10 +11,10 @@ from tp_rationale.inference.results import Explanation
 from tp_rationale.store.folders import EXTRA
 
 if TYPE_CHECKING:
-    from tp_rationale.evaluation.audit.findings import Grounds
-    from tp_rationale.evaluation.rows import ScoredRows
-    from tp_rationale.reports.automation import Thresholds
-    from tp_rationale.reports.examples import Truth
+    from tp_rationale.evaluation.audit.readers import Grounds
+    from tp_rationale.evaluation.scored_rows import ScoredRows
+    from tp_rationale.examples import Truth
+    from tp_rationale.reports.report.automation import Thresholds
     from tp_rationale.store.stored import StoredModel
 
 
@@ -43,7 +43,7 @@ class Evaluation(dict[str, Any]):
 
         Without `examples` it holds no text from the data.
         """
-        from tp_rationale.reports.html import render_report
+        from tp_rationale.reports.report.report_page import render_report
 
         page = render_report(
             dict(self),
@@ -62,13 +62,13 @@ class Evaluation(dict[str, Any]):
 
     @cached_property
     def _thresholds(self) -> "Thresholds | None":
-        from tp_rationale.reports.automation import find_thresholds
+        from tp_rationale.reports.report.automation import find_thresholds
 
         return None if self._model is None else find_thresholds(self._model)
 
     def _weigh(self, listed: list[Explanation]) -> Sequence[Explanation]:
         if self._model is not None and not self._weighed:
-            from tp_rationale.reports.weighing import first_weighed
+            from tp_rationale.reports.report.listed_texts import first_weighed
 
             self._weighed = first_weighed(self._model, listed)
         return self._weighed

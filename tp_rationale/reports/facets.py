@@ -31,7 +31,7 @@ def facets_of(explanation: Explanation) -> Facets:
     answered = explanation.status == "ok"
     given = {  # not the tags that are absent
         name: each
-        for name, each in (explanation.targets or {"": explanation}).items()
+        for name, each in explanation.parts.items()
         if not (name and each.label == NO and each.basis == "whole_text")
     }
     show = {

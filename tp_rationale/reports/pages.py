@@ -1,22 +1,61 @@
-"""The Jinja templates. Every value that they print is escaped and made printable."""
+"""The Jinja templates, and a text's marks in them. Every value that they print is escaped and made printable."""
 
 import json
+from dataclasses import replace
 from functools import cache
+from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
-from tp_rationale.digits import significant
-from tp_rationale.inference import wording
-from tp_rationale.messages import UNSAFE, counted, listed
-from tp_rationale.reports.columns import finite
+from tp_rationale.inference import highlighting
+from tp_rationale.inference.prediction import Prediction
+from tp_rationale.messages import UNSAFE, counted, listed, printable, significant
 from tp_rationale.reports.facets import SHOWN, facets_of
-from tp_rationale.reports.marks import marked_text, own_marks, shown
+from tp_rationale.reports.table_rows import finite
+
+
+def marked_text(explanation: Prediction) -> Markup:
+    """Return the text with every mark. Where targets share words, their weights would bury it, and are left out."""
+    spans = sorted((span.start, span.end) for each in explanation.targets.values() for span in each.evidence)
+    if any(start < end for (_, end), (start, _) in pairwise(spans)):
+        targets: dict[str, Prediction] = {
+            name: replace(each, spans=tuple(replace(span, weight=None) for span in each.spans))
+            for name, each in explanation.targets.items()
+        }
+        explanation = replace(explanation, targets=targets)
+    return Markup(highlighting.marked_text(explanation))
+
+
+def own_marks(explanation: Prediction) -> dict[str, list[dict[str, Any]]]:
+    """Return the spans of each target that has any, for `Page.marked`. They count in the text as it is shown."""
+    found: dict[str, list[dict[str, Any]]] = {}
+    for name, each in explanation.targets.items():
+        end = 0
+        for stretch in highlighting.stretches(each) if each.evidence else ():
+            start, end = end, end + len(shown(stretch.text))
+            if stretch.marked:
+                span = {"start": start, "end": end, "against": stretch.against, "caption": stretch.caption}
+                span["keys"] = [
+                    {
+                        "start": start + len(shown(stretch.text[:first])),
+                        "end": start + len(shown(stretch.text[:last])),
+                    }
+                    for first, last in stretch.key_words
+                ]
+                found.setdefault(printable(name), []).append(span)
+    return found
+
+
+def shown(text: str) -> str:
+    """Return a user's text as a page holds it."""
+    return printable(text.replace("\r\n", "\n"), keep="\t\n")
 
 
 def template(name: str) -> Template:
-    """Return a template from the `templates` folder."""
+    """Return a template from any part's `templates` folder."""
     return _environment().get_template(name)
 
 
@@ -29,7 +68,7 @@ def embedded(value: Any) -> Markup:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader("tp_rationale.reports"),
+        loader=FileSystemLoader(sorted(Path(__file__).parents[1].glob("*/templates"))),
         autoescape=True,
         finalize=_harmless,
         undefined=StrictUndefined,
@@ -42,9 +81,9 @@ def _environment() -> Environment:
         facets_of=facets_of,
         shown_names=SHOWN,
         significant=significant,
-        answers=wording.answers,
-        notes=wording.notes,
-        runners_up=wording.runners_up,
+        answers=highlighting.answers,
+        notes=highlighting.notes,
+        runners_up=highlighting.runners_up,
         marked_text=marked_text,
         own_marks=own_marks,
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from tp_rationale.digits import significant
+from tp_rationale.messages import significant
 
 Scores = dict[str, Any]
 MISSING = "–"
@@ -156,8 +156,8 @@ def baseline_table(scores: Scores) -> ScoreTable:
             key: baselines["linear"].get(f"full_text_{key}") for key in _HEADINGS
         }
     keys = [
-        *["micro_f1"] * ("full_text_micro_f1" in scores),
-        *["macro_f1"] * ("targets" in scores),
+        *(["micro_f1"] if "full_text_micro_f1" in scores else []),
+        *(["macro_f1"] if "targets" in scores else []),
         *_MAIN[1:],
         "complement_accuracy",
         "complement_mse",
@@ -286,7 +286,7 @@ def review_sentence(scores: Scores) -> str:
 def _pooling(key: str) -> str:
     if key == "whole_text_fraction":
         return ", of all targets' answers"
-    return ", mean over targets" * key.endswith(("accuracy", "mse"))
+    return ", mean over targets" if key.endswith(("accuracy", "mse")) else ""
 
 
 def _table(title: str, first: str, rows: dict[str, Scores], keys: list[str]) -> ScoreTable:

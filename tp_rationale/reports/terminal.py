@@ -1,10 +1,14 @@
-"""Explanations for a terminal. Users' strings reach rich only as `Text`, never as markup."""
+"""Explanations and scores for a terminal. Users' strings reach rich only as `Text`, never as markup."""
 
+from rich import box
+from rich.console import Console
+from rich.table import Table
 from rich.text import Text
 
+from tp_rationale.inference.highlighting import SYNTHETIC_SCORES, answer, notes, runners_up, stretches
 from tp_rationale.inference.results import Explanation
-from tp_rationale.inference.wording import answer, notes, runners_up, stretches
 from tp_rationale.messages import printable
+from tp_rationale.reports import tables
 
 __all__ = ["bracketed", "highlight", "printable"]
 
@@ -33,3 +37,58 @@ def highlight(explanation: Explanation) -> Text:
 def bracketed(explanation: Explanation) -> str:
     """Return the same as one plain line."""
     return highlight(explanation).plain
+
+
+MOST_CLASSES, MOST_TARGETS = 20, 30
+_VERDICT_STYLES = {"sound": "bold green", "degenerate": "bold red"}
+
+
+def print_scores(scores: tables.Scores, console: Console) -> None:
+    """Print what was scored, the scores beside their baselines, and last the audit's verdict."""
+    if scores.get("synthetic"):
+        console.print(Text(SYNTHETIC_SCORES, "bold yellow"))
+    for name, value in tables.subject(scores):
+        console.print(Text.assemble((f"{name}: ", "bold"), printable(value)))
+    for notice in scores.get("notices", []):
+        console.print(Text.assemble(("Note: ", "bold"), printable(notice)))
+    print_table(tables.main_table(scores), console)
+    print_table(tables.baseline_table(scores), console)
+    if sentence := tables.linear_sentence(scores):
+        console.print(Text(sentence))
+    print_table(tables.target_table(scores, MOST_TARGETS), console)
+    print_table(tables.class_table(scores, MOST_CLASSES), console)
+    print_table(tables.coverage_table(scores), console)
+    if sentence := tables.review_sentence(scores):
+        console.print(Text(sentence))
+    if audit := scores.get("audit"):
+        print_table(tables.audit_table(scores), console)
+        print_table(tables.fault_table(scores, MOST_CLASSES), console)
+        console.print()
+        console.print(
+            Text(f"Verdict: {audit['verdict']}", _VERDICT_STYLES.get(audit["verdict"], "bold yellow"))
+        )
+        reasons = Table.grid(padding=(0, 1))
+        for reason in audit["reasons"]:
+            reasons.add_row("-", Text(printable(reason)))
+        console.print(reasons)
+        if suggestions := audit.get("ignore_suggestions"):
+            console.print(Text("\nIf these are no evidence, train again with their flags:", "bold"))
+            for each in suggestions:
+                console.print(Text(f"  {printable(each['sentence'])}"))
+                console.print(Text(f"      {each['flag']}"), soft_wrap=True)
+
+
+def print_table(table: tables.ScoreTable, console: Console) -> None:
+    """Print a table under its title, unless it has no rows."""
+    if not table.rows:
+        return
+    grid = Table(
+        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, padding=(0, 0, 0, 1)
+    )
+    for index, heading in enumerate(table.headings):
+        grid.add_column(Text(printable(heading)), justify="right" if index else "left", overflow="fold")
+    for row in table.rows:
+        grid.add_row(*(Text(printable(cell)) for cell in row))
+    console.print()
+    console.print(Text(printable(table.title), "bold underline"))
+    console.print(grid)

@@ -11,10 +11,10 @@ from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.worksheet import Worksheet
 
 from tp_rationale.errors import RationaleError
+from tp_rationale.inference.highlighting import Stretch, stretches
 from tp_rationale.inference.results import Explanation
-from tp_rationale.inference.wording import Stretch, stretches
 from tp_rationale.messages import Notify
-from tp_rationale.reports.columns import Columns, Rows, as_cell, tabulated
+from tp_rationale.reports.table_rows import Columns, Rows, as_cell, tabulated
 
 MOST_ROWS, MOST_COLUMNS, LONGEST_CELL = 1_048_576, 16_384, 32_767
 """Excel's own limits. It counts a cell in UTF-16 units."""

@@ -8,11 +8,11 @@ from typing import TextIO
 
 from rich.console import Console
 
-from tp_rationale import sheets
+from tp_rationale import formula_guard
 from tp_rationale.errors import UsageError
 from tp_rationale.inference.results import Explanation
 from tp_rationale.messages import UNSAFE, Notify, ignore, printable
-from tp_rationale.reports.columns import Columns, Rows, as_cell, finite, renamed, tabulated, written
+from tp_rationale.reports.table_rows import Columns, Rows, as_cell, finite, renamed, tabulated, written
 from tp_rationale.reports.terminal import highlight
 
 
@@ -59,9 +59,11 @@ def write_objects(rows: Iterable[tuple[Columns, Columns]], stream: TextIO) -> No
 def _csv_cells(_: Explanation, columns: Columns) -> dict[str, str]:
     """Return cells that a spreadsheet shows and does not run. `spans` count in the text's cell as written."""
     text = as_cell(columns["text"])
-    by = len(sheets.guarded(text)) - len(text)
-    offsets = {name: sheets.shifted(columns[name], by) for name in ("spans", "key_words") if name in columns}
-    return {name: sheets.guarded(as_cell(value)) for name, value in (columns | offsets).items()}
+    by = len(formula_guard.guarded(text)) - len(text)
+    offsets = {
+        name: formula_guard.shifted(columns[name], by) for name in ("spans", "key_words") if name in columns
+    }
+    return {name: formula_guard.guarded(as_cell(value)) for name, value in (columns | offsets).items()}
 
 
 def _write_csv(rows: Rows, stream: TextIO) -> None:
@@ -70,12 +72,12 @@ def _write_csv(rows: Rows, stream: TextIO) -> None:
     with tabulated(rows, _csv_cells) as (names, table):
         writer = csv.writer(stream)
         if names:
-            writer.writerow(sheets.guarded(as_cell(name)) for name in names)
+            writer.writerow(formula_guard.guarded(as_cell(name)) for name in names)
         writer.writerows([cells.get(name, "") for name in names] for cells in table)
 
 
 def _write_tasks(rows: Rows, stream: TextIO) -> None:
-    from tp_rationale.reports.label_studio import write_tasks
+    from tp_rationale.reports.label_studio_tasks import write_tasks
 
     write_tasks(rows, stream)
 

@@ -39,7 +39,7 @@ class Item:
     @property
     def suggested(self) -> dict[str, Answer]:
         """The suggestion's answers, by target."""
-        return {name: answer_of(each) for name, each in parts(self.suggestion).items()}
+        return {name: answer_of(each) for name, each in self.suggestion.parts.items()}
 
     @property
     def given_label(self) -> Any:
@@ -64,11 +64,6 @@ class Item:
             | given
             | {"suggested_label": self.suggested_label, "reason": self.reason}
         )
-
-
-def parts(explanation: Explanation) -> dict[str, Explanation]:
-    """Return each target's own explanation."""
-    return explanation.targets or {ONLY: explanation}
 
 
 def supporting(explanation: Explanation) -> Explanation:

@@ -9,15 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from tp_rationale.data.splits import text_key
-from tp_rationale.evaluation.linear.ngrams import WordLists
-from tp_rationale.evaluation.rows import stored_rows
+from tp_rationale.evaluation.keyword_model import WordLists
+from tp_rationale.evaluation.scored_rows import stored_rows
 from tp_rationale.examples import SPLITS, YES, Example
 from tp_rationale.inference.results import Explanation
 from tp_rationale.inference.unpacking import together
 from tp_rationale.messages import Notify, quoted
-from tp_rationale.review.features import ngrams, words_of
-from tp_rationale.review.items import Item, on_scale, parts, said
-from tp_rationale.review.opinions import STRENGTH
+from tp_rationale.review.items import Item, on_scale, said
+from tp_rationale.review.opinions import STRENGTH, ngrams, words_of
 from tp_rationale.store.stored import StoredModel
 from tp_rationale.targets import Target
 
@@ -103,7 +102,7 @@ def find_next_labels(
     for row, answer in zip(order, model.answer([texts[row] for row in order]), strict=True):
         suggestions = [
             own if own.value is None else dataclasses.replace(own, value=on_scale(own.value, target, levels))
-            for own, target, levels in zip(parts(answer).values(), model.targets, choices, strict=True)
+            for own, target, levels in zip(answer.parts.values(), model.targets, choices, strict=True)
         ]
         target = model.targets[doubts[row].argmax()]
         reason = _reason(target, answer, expected[target.name][row] if target.name in expected else None)
@@ -143,7 +142,7 @@ def _expected_ratings(
 
 
 def _doubt(target: Target, answer: Explanation, expected: dict[str, np.ndarray], row: int) -> float:
-    own = parts(answer)[target.name]
+    own = answer.parts[target.name]
     if own.value is None:
         return margin_doubts(np.array([list(own.probabilities.values())]))[0]
     return (
@@ -152,16 +151,16 @@ def _doubt(target: Target, answer: Explanation, expected: dict[str, np.ndarray],
 
 
 def _reason(target: Target, answer: Explanation, expected: float | None) -> str:
-    own, whose = parts(answer)[target.name], f"{target.name}: " * bool(target.name)
+    own, whose = answer.parts[target.name], (f"{target.name}: " if target.name else "")
     likeliest = sorted(own.probabilities.items(), key=lambda pair: -pair[1])[:2]
     if own.value is not None and expected is not None:
         ours, other = (said(on_scale(value, target, [])) for value in (own.value, expected))
         reason = f"{whose}The model says {ours}, and a simpler one that reads the whole text says {other}."
     elif not likeliest or likeliest[0][1] > _SURE:
-        reason = "It is here for variety." + " The model is fairly sure of it." * bool(likeliest)
+        reason = "It is here for variety." + (" The model is fairly sure of it." if likeliest else "")
     elif target.kind == "tag":
         reason = f"The model is unsure of the tag {quoted(target.name, 80)} ({own.probabilities[YES]:.0%})."
     else:
         both = " and ".join(f"{quoted(label, 80)} ({chance:.0%})" for label, chance in likeliest)
         reason = f"{whose}The model is unsure between {both}."
-    return reason + " It is unlike the texts of training." * answer.unfamiliar
+    return reason + (" It is unlike the texts of training." if answer.unfamiliar else "")

@@ -1,4 +1,4 @@
-"""A second opinion on every training row, from fits that did not learn from it."""
+"""A second opinion on every training row, from fits of n-grams that did not learn from it."""
 
 from collections.abc import Sequence
 
@@ -7,10 +7,28 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from tp_rationale.data.splits import text_key
+from tp_rationale.evaluation.keyword_model import Features, WordLists
 from tp_rationale.examples import Example
+from tp_rationale.settings.config import Config
 from tp_rationale.targets import Target, Targets
-from tp_rationale.targets.calibration import fit_temperature
+from tp_rationale.targets.temperature import fit_temperature
 from tp_rationale.training.held_out import HeldOut
+
+
+def words_of(config: Config, texts: Sequence[str]) -> WordLists:
+    """Return the words that a model reads in each text. TensorFlow must be loaded."""
+    from tp_rationale.text.corpus import tokenize_corpus
+    from tp_rationale.text.reading import Reading
+
+    corpus = tokenize_corpus(texts, Reading.of(config))
+    types = np.array([word.decode() for word in corpus.types], object)
+    return [words.tolist() for words in corpus.per_text(types[corpus.ids])]
+
+
+def ngrams(words: WordLists) -> sparse.csr_matrix:
+    """Return TF-IDF rows of length 1."""
+    return normalize(Features.tfidf(words).matrix)
+
 
 STRENGTH = 0.5
 _FEWEST_FOLDS, _MOST_FOLDS, _WORK = 3, 10, 100_000_000

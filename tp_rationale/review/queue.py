@@ -8,16 +8,16 @@ from typing import Any, TextIO, cast
 
 from tp_rationale.datasets.sources import stream_texts, texts_from_memory
 from tp_rationale.errors import UsageError
-from tp_rationale.evaluation.rows import reading_settings, stored_rows
+from tp_rationale.evaluation.scored_rows import reading_settings, stored_rows
 from tp_rationale.examples import ONLY, YES, Example
 from tp_rationale.files import atomic_file, is_stream, writing
 from tp_rationale.messages import Notify, ignore, printable
-from tp_rationale.reports import label_studio
+from tp_rationale.reports import label_studio_tasks
 from tp_rationale.reports.writers import write_objects
 from tp_rationale.review.items import Item, Range, choices_of, range_of, summary, supporting
 from tp_rationale.review.next_labels import Inputs, find_next_labels
-from tp_rationale.review.page import render_page
-from tp_rationale.review.workbook import is_blank_workbook, write_workbook
+from tp_rationale.review.review_page import render_page
+from tp_rationale.review.review_workbook import is_blank_workbook, write_workbook
 from tp_rationale.review.wrong_labels import find_wrong_labels
 from tp_rationale.store.stored import StoredModel
 from tp_rationale.targets import Targets
@@ -45,7 +45,7 @@ class Queue(list[Item]):
         with atomic_file(path) as file:
             self.write(cast(TextIO, file), chosen)
         if chosen == "label-studio":
-            label_studio.write_config(self.targets, path, for_review=True)
+            label_studio_tasks.write_config(self.targets, path, for_review=True)
 
     def write(self, stream: TextIO, format: str) -> None:
         """Write the queue to an open file."""
@@ -56,13 +56,13 @@ class Queue(list[Item]):
         elif format == "jsonl":
             write_objects(((item.to_dict(), dict(item.columns)) for item in self), stream)
         else:
-            label_studio.write_tasks(map(self._task, self), stream)
+            label_studio_tasks.write_tasks(map(self._task, self), stream)
 
     def _task(self, item: Item) -> tuple[Any, dict[str, Any]]:
         reason = item.reason
         if item.given is not None and self.targets.several:
             reason += f" Its label now: {summary(item.given, self.targets) or 'no tags'}."
-        return supporting(item.suggestion), {label_studio.REASON: reason}
+        return supporting(item.suggestion), {label_studio_tasks.REASON: reason}
 
 
 def format_of(path: str | Path, chosen: str | None) -> str:

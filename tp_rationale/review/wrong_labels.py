@@ -7,15 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tp_rationale.data.splits import text_key
-from tp_rationale.evaluation.rows import stored_rows
+from tp_rationale.evaluation.scored_rows import stored_rows
 from tp_rationale.examples import ONLY, YES, Example, JoinedText
 from tp_rationale.inference.results import Explanation, Explanations
 from tp_rationale.inference.unpacking import spans_at, together
 from tp_rationale.messages import Notify, counted, quoted
-from tp_rationale.review.features import ngrams, words_of
-from tp_rationale.review.items import Answer, Item, on_scale, parts, said
-from tp_rationale.review.opinions import second_opinions
-from tp_rationale.settings.data import as_names
+from tp_rationale.review.items import Answer, Item, on_scale, said
+from tp_rationale.review.opinions import ngrams, second_opinions, words_of
+from tp_rationale.settings.data_settings import as_names
 from tp_rationale.store.stored import StoredModel
 from tp_rationale.targets import Target
 
@@ -92,7 +91,7 @@ def _doubt(
     target: Target, choices: list[Any], example: Example, outputs: np.ndarray, suspicion: float
 ) -> Doubt:
     given, answers = example.answer(target.question), target.answers(outputs[None])[0]
-    whose, but = f"{target.name}: " * bool(target.name), "but" if suspicion > 0 else "and"
+    whose, but = (f"{target.name}: " if target.name else ""), "but" if suspicion > 0 else "and"
     if not target.labels:
         expected = on_scale(answers[0], target, [])
         reason = f"{whose}Rated {said(given)}, {but} {_WHO} expects {said(expected)}."
@@ -116,13 +115,13 @@ def _with_runners_up(
     model: StoredModel, answers: Explanations, doubted: Sequence[dict[str, Doubt]]
 ) -> list[Explanation]:
     """The model has learnt these rows and may repeat a wrong label. Then ask for its evidence of the other."""
-    from tp_rationale.probes.asking import extended
-    from tp_rationale.probes.runner_up import add_runners_up
+    from tp_rationale.attribution.occlusion import extended
+    from tp_rationale.attribution.runner_up import add_runners_up
 
     wanted = [
         row
         for row, (answer, doubts) in enumerate(zip(answers, doubted, strict=True))
-        if any(parts(answer)[name].label not in (None, doubt.suggested) for name, doubt in doubts.items())
+        if any(answer.parts[name].label not in (None, doubt.suggested) for name, doubt in doubts.items())
     ]
     probed = extended(model, Explanations(answers[row] for row in wanted), [add_runners_up])
     found = dict(zip(wanted, probed, strict=True))
@@ -134,7 +133,7 @@ def _item(
 ) -> Item:
     given = {target.name: example.answer(target.question) for target in model.targets}
     suggestions = []
-    for name, own in parts(probed).items():
+    for name, own in probed.parts.items():
         suggested = doubts[name].suggested if name in doubts else given[name]
         if suggested == given[name] and (marks := example.marked(name)):
             spans = spans_at(answer.text, marks)

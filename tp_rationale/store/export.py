@@ -12,19 +12,18 @@ import tensorflow as tf
 from tensorflow_serving.apis import prediction_log_pb2
 
 import tp_rationale
-from tp_rationale.arrays import Arrays, write_arrays
-from tp_rationale.data.entities import FORM
+from tp_rationale.data.labelled import FORM
 from tp_rationale.errors import RationaleError
 from tp_rationale.examples import Dataset, Example
-from tp_rationale.files import atomic_file, writing
-from tp_rationale.inference.graph import Outputs, ServingGraph
+from tp_rationale.files import Arrays, atomic_file, write_arrays, writing
+from tp_rationale.inference.serving_graph import Outputs, ServingGraph
 from tp_rationale.inference.unpacking import NEEDED
-from tp_rationale.players.team import Foundation
+from tp_rationale.players.word_players import Networks
 from tp_rationale.store.folders import EXTRA
 from tp_rationale.store.metadata import write_metadata
-from tp_rationale.store.served import Served
-from tp_rationale.store.splits import split_hashes, write_splits
-from tp_rationale.text.encoding import utf8
+from tp_rationale.store.session import Session
+from tp_rationale.store.stored_rows import split_hashes, write_splits
+from tp_rationale.text.characters import utf8
 from tp_rationale.training.finishing import Trained
 
 _PROBE_ROWS, _PROBE_CHARACTERS = 24, 400
@@ -70,17 +69,17 @@ def _library_versions() -> dict[str, str]:
     return found
 
 
-def _revisions(foundation: Foundation) -> dict[str, str]:
+def _revisions(networks: Networks) -> dict[str, str]:
     """Return the hub's commit of the pretrained vectors and of a network's transformer."""
-    parts = {"vectors": foundation.vectors, "transformer": foundation.transformer}
+    parts = {"vectors": networks.vectors, "transformer": networks.transformer}
     return {
         name: str(arrays["revision"]) for name, arrays in parts.items() if str(arrays.get("revision", ""))
     }
 
 
-def verify_export(folder: Path, graph: Callable[[tf.Tensor], Outputs], dev: list[Example]) -> Served:
+def verify_export(folder: Path, graph: Callable[[tf.Tensor], Outputs], dev: list[Example]) -> Session:
     """Load an export, and refuse it unless it answers as `graph` does, and finitely on awkward texts."""
-    served = Served(folder)
+    served = Session(folder)
     texts = [*_AWKWARD_TEXTS, *(utf8(example.text[:_PROBE_CHARACTERS]) for example in dev[:_PROBE_ROWS])]
     found = served.run(texts, NEEDED)  # as `explain` will: a session prepares each set of outputs anew
     found = {name: found[name] for name in ("probabilities", "value") if name in found}
@@ -99,7 +98,7 @@ def verify_export(folder: Path, graph: Callable[[tf.Tensor], Outputs], dev: list
     return served
 
 
-def export(folder: Path, trained: Trained, dataset: Dataset) -> Served:
+def export(folder: Path, trained: Trained, dataset: Dataset) -> Session:
     """Write a whole model into a folder that nothing serves yet, load it back and check its answers."""
     extra, fitted = folder / EXTRA, {"targets": trained.graph.targets.to_json(), **trained.fitted}
     with writing(folder):
@@ -118,7 +117,7 @@ def export(folder: Path, trained: Trained, dataset: Dataset) -> Served:
             {
                 "fingerprint": _fingerprint(trained.weights, fitted),
                 **fitted,
-                "revisions": _revisions(trained.graph.foundation) | trained.fitted["revisions"],
+                "revisions": _revisions(trained.graph.networks) | trained.fitted["revisions"],
                 "seed": trained.config.seed,
                 "config": trained.config.model_dump(),
                 "synthetic": dataset.synthetic,

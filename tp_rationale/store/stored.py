@@ -4,20 +4,21 @@ import functools
 import gzip
 import json
 import os
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tp_rationale import migrations
-from tp_rationale.arrays import Arrays, read_arrays
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import Example
+from tp_rationale.files import Arrays, read_arrays
 from tp_rationale.inference.results import Explanation, Explanations
 from tp_rationale.inference.unpacking import NEEDED, unpack
 from tp_rationale.runtime import load_tensorflow
-from tp_rationale.store import folders, sharing, splits
+from tp_rationale.store import folders, stored_rows
 from tp_rationale.store.metadata import REMEDY, Metadata, damaged, read_metadata, verify_files
-from tp_rationale.store.served import Served, has_transformer
+from tp_rationale.store.session import Session, has_transformer
 from tp_rationale.targets import Targets
 
 if TYPE_CHECKING:
@@ -98,24 +99,24 @@ class StoredModel:
 
     def has_split(self, name: str) -> bool:
         """Say whether a split's rows are in the folder. They may have been left out of a copy."""
-        return (self.path / splits.file_of(name)).exists()
+        return (self.path / stored_rows.file_of(name)).exists()
 
     def split(self, name: str) -> list[Example]:
         """Return the stored rows of `train`, `dev`, `test` or `annotated`."""
-        if name not in splits.SPLITS:
-            raise UsageError(f"A split is one of {', '.join(splits.SPLITS)}, got {name!r}.")
+        if name not in stored_rows.SPLITS:
+            raise UsageError(f"A split is one of {', '.join(stored_rows.SPLITS)}, got {name!r}.")
         if not self.has_split(name):
             raise RationaleError(
-                f"This copy of the model has no {name} rows: {self.path / splits.file_of(name)} is missing. "
+                f"This copy of the model has no {name} rows: {self.path / stored_rows.file_of(name)} is missing. "
                 "Use the folder that training made, or give rows of your own."
             )
-        return splits.read_split(self._checked(splits.file_of(name)))
+        return stored_rows.read_split(self._checked(stored_rows.file_of(name)))
 
     def corrections(self) -> list[dict[str, Any]]:
         """Return the lines of the corrections that it was trained with, unless a copy has left them out."""
-        if not self.has_split(splits.CORRECTIONS):
+        if not self.has_split(stored_rows.CORRECTIONS):
             return []
-        with gzip.open(self._checked(splits.file_of(splits.CORRECTIONS))) as file:
+        with gzip.open(self._checked(stored_rows.file_of(stored_rows.CORRECTIONS))) as file:
             return list(map(json.loads, file))
 
     def history(self) -> list[dict[str, Any]]:
@@ -147,19 +148,19 @@ class StoredModel:
         load_tensorflow(has_transformer(self.metadata))
 
     @property
-    def served(self) -> Served:
+    def served(self) -> Session:
         """The serving graph. Each process loads it once, and so does a forked child."""
-        with sharing.loading():
+        with loading():
             if "served" not in vars(self) or vars(self)["served"].process != os.getpid():
                 self.served = self._serve()
             return vars(self)["served"]
 
     @served.setter
-    def served(self, served: Served) -> None:
+    def served(self, served: Session) -> None:
         vars(self)["served"] = served
 
-    def _serve(self) -> Served:
-        served = Served(self.path, self.metadata)
+    def _serve(self) -> Session:
+        served = Session(self.path, self.metadata)
         if self.metadata["format_version"] == 1:  # its `model.json` has no checksum
             labels = served.run([b""], ["labels"])["labels"][0] if "labels" in served.outputs else []
             if [label.decode() for label in labels] != self.labels:
@@ -185,4 +186,24 @@ def _unpickle(kind: type[StoredModel], path: Path, identity: str) -> StoredModel
             )
         return model
 
-    return sharing.once((kind, path, identity), open_model)  # type: ignore[arg-type]  # a class is hashable
+    return once((kind, path, identity), open_model)  # type: ignore[arg-type]  # a class is hashable
+
+
+T = TypeVar("T")
+_MOST_KEPT = 4
+_locks: dict[int, threading.RLock] = {}
+_kept: dict[Hashable, Any] = {}
+
+
+def loading() -> threading.RLock:
+    """Return the lock around loading. A forked child has a new one, since its parent's may have been held."""
+    return _locks.setdefault(os.getpid(), threading.RLock())
+
+
+def once(key: Hashable, load: Callable[[], T]) -> T:
+    """Return what `load` gave for this key before. The last few are kept, though no task holds them."""
+    with loading():
+        found = _kept[key] = _kept.pop(key, None) or load()
+        if len(_kept) > _MOST_KEPT:
+            del _kept[next(iter(_kept))]
+        return found

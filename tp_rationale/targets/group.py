@@ -7,18 +7,17 @@ A *case* is one text with one target, and `which` holds each case's target.
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from tp_rationale.examples import ONLY, Example, Question
-from tp_rationale.messages import counted, listed, quoted
-from tp_rationale.targets.base import Target
-from tp_rationale.targets.classes import Classes, Tag
+from tp_rationale.runtime import tf
+from tp_rationale.targets.classes import Classes
+from tp_rationale.targets.equations import NEVER, Columns, Equations
 from tp_rationale.targets.rating import Rating
-
-if TYPE_CHECKING:
-    from tp_rationale.targets.equations import Equations
+from tp_rationale.targets.tag import Tag
+from tp_rationale.targets.target import Target
 
 KINDS: dict[str, type[Target]] = {kind.kind: kind for kind in (Classes, Rating, Tag)}
 
@@ -86,27 +85,6 @@ class Targets(tuple[Target, ...]):
         """`[T, C]`: the confidence that each answer needs to pass without review."""
         return np.array([each.thresholds + [0.0] * (self.width - each.size) for each in self], np.float32)
 
-    def unreached(self, accuracy: float | None) -> list[str]:
-        """Say which answers always need review, because no threshold gives them the required accuracy."""
-        notices = []
-        for target in self:
-            missed = [
-                quoted(c) for c, needed in zip(target.labels, target.thresholds, strict=False) if needed > 1
-            ]
-            whose = f" of {quoted(target.name)}" * bool(target.name)
-            if missed and len(missed) == target.size:
-                notices.append(
-                    f"No held-out answers{whose} are shown to reach an accuracy of {accuracy:.1%}, so every text "
-                    "will need review. Require less, or give more rows."
-                )
-            elif missed:
-                notices.append(
-                    f"{counted(len(missed), 'class', 'classes')}{whose} cannot be shown to reach an accuracy of "
-                    f"{accuracy:.1%}, so these answers will always need review: {listed(missed, 10)}. "
-                    "Require less, or give more rows."
-                )
-        return notices
-
     def encode(self, examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
         """Return the truth `[N, T, C]`, and where it is known `[N, T]`."""
         truth = np.zeros((len(examples), len(self), self.width), np.float32)
@@ -137,36 +115,23 @@ class Targets(tuple[Target, ...]):
 
     def split(self, outputs: Any) -> Any:
         """Return a player's tensor `[B, T·C]` as `[B, T, C]`, in which no spare column can win."""
-        import tensorflow as tf
-
-        from tp_rationale.targets.equations import NEVER
-
         outputs = tf.reshape(outputs, [-1, len(self), self.width])
         return outputs if self.real.all() else outputs * self.real + NEVER * (1 - self.real)
 
     def pick(self, outputs: Any, which: Any) -> Any:
         """Return each case's own outputs `[B, C]` from a player's tensor."""
-        import tensorflow as tf
-
         return outputs if len(self) == 1 else tf.gather(self.split(outputs), which, batch_dims=1)
 
-    def equations(self, which: Any = None) -> "Equations":
+    def equations(self, which: Any = None) -> Equations:
         """Return the equations for cases of the targets `which`, or else for tensors `[..., T, C]`."""
-        import tensorflow as tf
-
-        from tp_rationale.targets.equations import MixedEquations
 
         def rows(table: np.ndarray) -> Any:
             return tf.constant(table) if which is None else tf.gather(table, which)
 
-        kinds = list(dict.fromkeys(target.equations for target in self))
-        parts = [kind(rows(self.real), rows(self.real - self.defaults)) for kind in kinds]
-        if len(parts) == 1:
-            return parts[0]
-        return MixedEquations(parts, rows(np.array([kinds.index(target.equations) for target in self])))
+        kinds = list(dict.fromkeys(type(target) for target in self))
+        numbers = rows(np.array([kinds.index(type(target)) for target in self]))
+        return Equations(kinds, numbers, Columns(rows(self.real), rows(self.real - self.defaults)))
 
     def guesses(self, outputs: Any) -> Any:
         """Return what the generator is told, `[B, T·C]`, for the classifier's outputs `[B, T, C]`."""
-        import tensorflow as tf
-
         return tf.reshape(self.equations().guess(tf.convert_to_tensor(outputs)), [-1, self.outputs])

@@ -1,1 +1,1 @@
-"""Words with offsets, the vocabulary and word vectors."""
+"""From raw text to words with offsets, and to the units that are shown, in core TensorFlow ops."""

@@ -1,8 +1,10 @@
 """What each Unicode code point is to the tokenizer, and what it folds to."""
 
 import functools
+import re
 import string
 import unicodedata
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -31,7 +33,7 @@ _UNSPACED_SCRIPTS = (
 )
 _SAME = dict.fromkeys("’‘`´ʼ＇", "'") | dict.fromkeys("“”„", '"') | dict.fromkeys("‐‑–—−", "-")
 _MARKS_IN_USE = (0x0E33, 0x0EB3, 0xFF9E, 0xFF9F)  # letters to Unicode, but never apart from the one before
-_TABLE_END = 0x20000
+_TABLE_END, _CHUNK_BYTES = 0x20000, 500_000
 _ABOVE_TABLE = {0xDFFFF: ALONE, 0xE0FFF: INVISIBLE, 0x10FFFF: SYMBOL}
 """The last of the ideographs, of the tags and selectors, and of private use."""
 
@@ -113,3 +115,24 @@ def table() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     folded[kinds == INVISIBLE] = 0
     lasts = np.diff(np.column_stack([sorts, folded]), axis=0, append=-2).any(axis=1)
     return points[lasts].astype(np.int32), sorts[lasts].astype(np.int32), folded[lasts].astype(np.int32)
+
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def utf8(text: str) -> bytes:
+    """Encode a text. A lone surrogate becomes one replacement character, so offsets still hold."""
+    return _SURROGATE.sub("\ufffd", text).encode()
+
+
+def chunks(texts: Sequence[str]) -> Iterator[list[bytes]]:
+    """Encode texts, in batches that the tokenizer can hold."""
+    chunk: list[bytes] = []
+    size = 0
+    for text in texts:
+        chunk.append(utf8(text))
+        size += len(chunk[-1])
+        if size > _CHUNK_BYTES:
+            yield chunk
+            chunk, size = [], 0
+    yield chunk

@@ -2,16 +2,15 @@
 
 import functools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import tensorflow as tf
 
-from tp_rationale.text.encoding import utf8
+from tp_rationale.text.characters import chunks
 from tp_rationale.text.reading import Reading
 
-_CHUNK_BYTES = 500_000
 _FLAT = ("ids", "form_ids", "offsets", "opens_sentence", "distances", "roles")
 
 
@@ -90,19 +89,6 @@ def distinct_forms(forms: tf.Tensor, words: tf.Tensor) -> tuple[tf.Tensor, tf.Te
     distinct, back = tf.unique(forms)
     firsts = tf.math.unsorted_segment_min(tf.range(tf.size(back)), back, tf.size(distinct))
     return distinct, tf.gather(words, firsts), back
-
-
-def chunks(texts: Sequence[str]) -> Iterator[list[bytes]]:
-    """Encode texts, in batches that the tokenizer can hold."""
-    chunk: list[bytes] = []
-    size = 0
-    for text in texts:
-        chunk.append(utf8(text))
-        size += len(chunk[-1])
-        if size > _CHUNK_BYTES:
-            yield chunk
-            chunk, size = [], 0
-    yield chunk
 
 
 def tokenize_corpus(texts: Sequence[str], reading: Reading) -> Corpus:

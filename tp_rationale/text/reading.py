@@ -7,7 +7,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from tp_rationale.settings.config import Config
-from tp_rationale.text.ignoring import Ignored
+from tp_rationale.text.ignoring.ignored import Ignored
 from tp_rationale.text.tokenizer import Tokens, tokenize
 from tp_rationale.text.units import IDLE, find_roles
 

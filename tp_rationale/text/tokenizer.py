@@ -28,7 +28,7 @@ from tp_rationale.text.characters import (
     folding_to,
     of_kind,
 )
-from tp_rationale.text.entities import distances, find_tags
+from tp_rationale.text.entity_tags import distances, find_tags
 from tp_rationale.text.flat import ahead, around, covered, encode, places, ranges, rank, take
 
 MAX_BYTES = 4_000_000

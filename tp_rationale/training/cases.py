@@ -9,7 +9,7 @@ import numpy as np
 from tp_rationale.settings.config import Config
 from tp_rationale.targets import Targets
 from tp_rationale.text.corpus import Corpus
-from tp_rationale.training.material import mean_one, phase_seed
+from tp_rationale.training.batches import mean_one, phase_seed
 
 
 @dataclass(frozen=True)
@@ -57,13 +57,13 @@ class Texts:
 
 
 @dataclass(frozen=True)
-class Guessed(Texts):
+class PredictedTexts(Texts):
     """Texts with what the classifier makes of them."""
 
     full_text: np.ndarray  # [N, T, C]
 
     @classmethod
-    def of(cls, texts: Texts, full_text: np.ndarray) -> "Guessed":
+    def of(cls, texts: Texts, full_text: np.ndarray) -> "PredictedTexts":
         """Return some texts with these outputs."""
         return cls(**{each.name: getattr(texts, each.name) for each in fields(Texts)}, full_text=full_text)
 
@@ -73,12 +73,14 @@ class Cases:
     """`P` cases of some texts. Their number grows with the answers that have evidence, not with the targets."""
 
     targets: Targets
-    texts: Guessed
+    texts: PredictedTexts
     owners: np.ndarray  # [P], each case's text
     which: np.ndarray  # [P], and its target
 
     @classmethod
-    def of(cls, config: Config, targets: Targets, texts: Guessed, most_words: float = np.inf) -> "Cases":
+    def of(
+        cls, config: Config, targets: Targets, texts: PredictedTexts, most_words: float = np.inf
+    ) -> "Cases":
         """Return every case with an answer or a guess that is not a default class, and as many that have neither.
 
         From those the predictor learns what the best evidence looks like when there is none.

@@ -17,9 +17,8 @@ import filelock
 import numpy as np
 
 from tp_rationale import migrations
-from tp_rationale.arrays import Arrays, read_arrays, write_arrays
 from tp_rationale.errors import RationaleError, UsageError
-from tp_rationale.files import CannotWrite, atomic_file, writing
+from tp_rationale.files import Arrays, CannotWrite, atomic_file, read_arrays, write_arrays, writing
 from tp_rationale.settings.config import Config
 from tp_rationale.settings.presets import make_config
 

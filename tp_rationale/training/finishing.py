@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from tp_rationale.arrays import Arrays
-from tp_rationale.inference.graph import ServingGraph
-from tp_rationale.players.familiarity import Familiarity
+from tp_rationale.files import Arrays
+from tp_rationale.inference.out_of_distribution import OodDetector, fit_ood_detector
+from tp_rationale.inference.serving_graph import ServingGraph
 from tp_rationale.settings.config import Config
 from tp_rationale.targets import Targets
+from tp_rationale.thresholds.required_accuracy import Judged, requiring, unreached
 from tp_rationale.training.cases import Texts
 from tp_rationale.training.events import Row
-from tp_rationale.training.familiarity import fit_familiarity
 from tp_rationale.training.held_out import HeldOut
 from tp_rationale.training.loop import Run
 
@@ -45,17 +45,16 @@ def default_shifts(targets: Targets, outputs: np.ndarray, truth: np.ndarray, kno
 
 def calibrate(run: Run, targets: Targets, texts: Texts, held_out: HeldOut) -> Targets:
     """Fit each target's review thresholds on the answers to some held-out texts."""
-    wanted, fitted = run.config.required_accuracy, []
-    for number, (target, known) in enumerate(zip(targets, texts.known.T, strict=True)):
-        answers = target.served(held_out.outputs[known, number, : target.size], held_out.whole[known, number])
-        truth = texts.truth[known, number, : target.size]
-        fitted.append(target.requiring(wanted, run.config.per_class, answers, truth) if wanted else target)
-    for notice in Targets(fitted).unreached(wanted):
+    if not (wanted := run.config.required_accuracy):
+        return targets
+    judged = Judged(held_out.answers(targets), texts.truth, texts.known, "")
+    targets = requiring(targets, judged, wanted, run.config.per_class)
+    for notice in unreached(targets, wanted):
         run.listener.notice(notice)
-    return Targets(fitted)
+    return targets
 
 
-def find_familiarity(run: Run, texts: Texts) -> Familiarity:
+def find_ood_detector(run: Run, texts: Texts) -> OodDetector:
     """Return what flags a text that is unlike these."""
     train, dev = (texts.part(dev=each).corpus for each in (False, True))
-    return Familiarity(fit_familiarity(train, dev, run.feeder.vectors.numpy()))
+    return OodDetector(fit_ood_detector(train, dev, run.feeder.vectors.numpy()))

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tp_rationale.targets import Targets
+
 
 class HeldOut(NamedTuple):
     """Rows are numbered through the training and then the dev examples. Outputs are in the players' units."""
@@ -18,3 +20,11 @@ class HeldOut(NamedTuple):
     """`[M, T, C]`: their outputs as served, before the temperature."""
     whole: np.ndarray
     """Bool `[M, T]`: which of those come from the whole text."""
+
+    def answers(self, targets: Targets) -> np.ndarray:
+        """Return `outputs` as probabilities and ratings."""
+        answers = np.zeros(self.outputs.shape)
+        for number, target in enumerate(targets):
+            own = self.outputs[:, number, : target.size]
+            answers[:, number, : target.size] = target.served(own, self.whole[:, number])
+        return answers

@@ -10,19 +10,19 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tp_rationale.arrays import Arrays, under
 from tp_rationale.errors import RationaleError
-from tp_rationale.game.batch import Batch, Dials
+from tp_rationale.files import Arrays, under
+from tp_rationale.game.batch import Batch, Controls
 from tp_rationale.game.learner import Learner
 from tp_rationale.game.step import Report
 from tp_rationale.inference.feeder import Feeder
-from tp_rationale.players.team import Team
 from tp_rationale.players.weights import assign, get_weights, set_weights
+from tp_rationale.players.word_players import WordPlayers
 from tp_rationale.settings.config import Config
 from tp_rationale.targets import Targets
+from tp_rationale.training.batches import TrainingSet, batch_order, phase_seed
 from tp_rationale.training.checkpoints import Checkpoints, pack_json, unpack_json
 from tp_rationale.training.events import Listener, Row
-from tp_rationale.training.material import Material, batch_order, phase_seed
 from tp_rationale.training.replicas import Replicas
 
 CHECKPOINT_SECONDS = 20.0
@@ -40,9 +40,9 @@ class Run:
     listener: Listener
 
     @property
-    def team(self) -> Team:
+    def team(self) -> WordPlayers:
         """The networks of word players."""
-        assert isinstance(self.feeder.team, Team)
+        assert isinstance(self.feeder.team, WordPlayers)
         return self.feeder.team
 
     @property
@@ -72,7 +72,7 @@ class Phase:
     def __init__(
         self,
         run: Run,
-        material: Material,
+        training_set: TrainingSet,
         name: str,
         steps: int,
         checks: int,
@@ -80,13 +80,13 @@ class Phase:
         **players: keras.Model,
     ) -> None:
         self.run, self.name, self.steps, self.checks, self.rate = run, name, steps, checks, rate
-        self.material, self.players = material, players
+        self.training_set, self.players = training_set, players
         self.learners = {key: run.learner(player) for key, player in players.items()}
-        self.rows = np.arange(len(material.corpus))
+        self.rows = np.arange(len(training_set.corpus))
         self.notes: dict[str, float] = {}
         """Numbers that the phase carries from step to step. They are part of a checkpoint."""
 
-    def step(self, batch: Batch, dials: Dials, seed: tf.Tensor) -> Report:
+    def step(self, batch: Batch, controls: Controls, seed: tf.Tensor) -> Report:
         """Learn from one batch. This is traced."""
         raise NotImplementedError
 
@@ -151,17 +151,17 @@ def _take_steps(phase: Phase, stored: Arrays | None) -> Arrays:
             assign(stored, f"optimizer.{player}", learner.state())
 
     check_at = {math.ceil(phase.steps * (number + 1) / phase.checks) for number in range(phase.checks)}
-    order = batch_order(phase.material.corpus.lengths, phase.rows, run.config, phase.name)
+    order = batch_order(phase.training_set.corpus.lengths, phase.rows, run.config, phase.name)
     compiled, saved = None, time.monotonic()
     for number, rows in itertools.islice(enumerate(order, 1), state["step"], phase.steps):
-        batch = phase.material.batch(run.feeder, rows, *run.replicas.share(rows))
+        batch = phase.training_set.batch(run.feeder, rows, *run.replicas.share(rows))
         compiled = compiled or run.replicas.compile(phase.step, batch)
         for name, rate in phase.rates((number - 1) / phase.steps).items():
             phase.learners[name].optimizer.learning_rate = rate
         known = phase.notes | {"progress": (number - 1) / phase.steps}
-        dials = Dials(*(np.float32(known.get(name, 0.0)) for name in Dials._fields))
+        controls = Controls(*(np.float32(known.get(name, 0.0)) for name in Controls._fields))
         seed = np.array([phase_seed(run.config, phase.name), 1000 * number % 2**30], np.int32)
-        report = {name: float(value) for name, value in compiled(batch, dials, seed).items()}
+        report = {name: float(value) for name, value in compiled(batch, controls, seed).items()}
         _require_finite(phase, number, report.values())
         phase.observe(report)
         state["step"] = number

@@ -1,7 +1,8 @@
 """From a dataset to arrays, and to a config with nothing left open."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,17 +14,17 @@ from tp_rationale.data.splits import text_key
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import Dataset, Example
 from tp_rationale.files import file_hash
-from tp_rationale.messages import Notify, listed, quoted
+from tp_rationale.messages import Notify, counted, listed, quoted
 from tp_rationale.settings.config import Config
-from tp_rationale.settings.defaults import Profile, fill_defaults
+from tp_rationale.settings.defaults import Profile, clipped_mean, fill_defaults
 from tp_rationale.targets import Tag, Target, Targets
 from tp_rationale.text import languages
-from tp_rationale.text.corpus import Corpus, tokenize_corpus
-from tp_rationale.text.ignored_parts import ignoring_notices
+from tp_rationale.text.corpus import Corpus, mask_of, tokenize_corpus
+from tp_rationale.text.ignoring.remains import ignoring_notices
 from tp_rationale.text.reading import Reading
+from tp_rationale.text.units import OPENS_UNIT
 from tp_rationale.training.cases import Texts
-from tp_rationale.training.catch_all import find_catch_all
-from tp_rationale.training.marks import describe_marks, marked_words, with_marks
+from tp_rationale.training.default_class import find_default_class
 
 _MOST_UNLABELLED_CHARACTERS = 50_000_000
 
@@ -87,7 +88,9 @@ def _with_default(config: Config, target: Target, train: Texts, number: int, not
         given = config.default_label != "none" and not isinstance(target, Tag)
         return dataclasses.replace(target, default=named[0]) if named and given else target
     rows = np.flatnonzero(train.known[:, number])
-    default = find_catch_all(train.corpus.take(rows), train.truth[rows, number].argmax(axis=1), target.labels)
+    default = find_default_class(
+        train.corpus.take(rows), train.truth[rows, number].argmax(axis=1), target.labels
+    )
     if default is not None:
         notify(
             f"The class {quoted(default)}{f' of {quoted(target.name)}' if target.name else ''} has no evidence of its "
@@ -165,3 +168,38 @@ def source_hashes(config: Config) -> dict[str, str]:
     """Return a hash of the vector file, if the config names one: it is data too."""
     path = Path(config.vectors)
     return {"vector": file_hash(path)} if path.is_file() else {}
+
+
+_ENOUGH = 20
+
+
+def with_marks(targets: Targets, texts: Texts, examples: Sequence[Example]) -> Texts:
+    """Return the texts with their marks. A mark grows to whole units, and a default class has no evidence to mark."""
+    corpus, marks = texts.corpus, np.full(texts.known.shape, None, object)
+    wanted = texts.known & ~targets.is_default(texts.truth, np.arange(len(targets)))
+    for row, number in zip(*np.nonzero(wanted), strict=True):
+        if spans := examples[texts.examples[row]].marked(targets[number].name):
+            own = slice(corpus.firsts[row], corpus.firsts[row] + corpus.lengths[row])
+            units = np.cumsum(corpus.roles[own] & OPENS_UNIT > 0)
+            mask = np.isin(units, units[mask_of(corpus.offsets[own], spans)])
+            marks[row, number] = mask if mask.any() else None
+    return replace(texts, marks=marks)
+
+
+def marked_words(texts: Texts) -> float:
+    """Return how many words people mark for one answer on average, or 0 if too few are marked to tell."""
+    if texts.marks is None or texts.marked.sum() < _ENOUGH:
+        return 0.0
+    masks = texts.marks[texts.marked]
+    return float(np.concatenate(masks).mean()) * clipped_mean(np.array(list(map(len, masks))))
+
+
+def describe_marks(texts: Texts, examples: Sequence[Example]) -> str:
+    """Say how many rows' marks are learnt, and why others are not."""
+    given = sum(bool(each.rationale or any((each.marks or {}).values())) for each in examples)
+    used = int(texts.marked.any(axis=1).sum())
+    rest = (
+        f" Those of {given - used:,} more are not used: their answer is missing or rests on the absence of evidence, "
+        "or the marked words are ignored or beyond max_length."
+    )
+    return f"Learning from the marks of {counted(used, 'row')}.{rest * (given > used)}"

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tp_rationale.encoders.noise import fork
 from tp_rationale.errors import RationaleError, UsageError
-from tp_rationale.game.batch import Batch, Dials
+from tp_rationale.game.batch import Batch, Controls
 from tp_rationale.game.step import Report
 from tp_rationale.inference.feeder import loose_signature
-from tp_rationale.players.noise import fork
 from tp_rationale.training.checkpoints import digest
 from tp_rationale.training.cluster import worker_number
 
-Step = Callable[[Batch, Dials, tf.Tensor], Report]
+Step = Callable[[Batch, Controls, tf.Tensor], Report]
 HUB_DIFFERS = (
     "The workers did not get the same pretrained models, as when only some can reach the Hugging Face hub. "
     "Give all of them the same cache, or set vectors=corpus."
@@ -96,15 +96,15 @@ class Replicas:
     def compile(self, step: Step, example: Batch) -> Step:
         """Return `step` as one `tf.function` that runs on every replica, each with its own seed."""
 
-        def on_replica(batch: Batch, dials: Dials, seed: tf.Tensor) -> Report:
+        def on_replica(batch: Batch, controls: Controls, seed: tf.Tensor) -> Report:
             replica = tf.cast(tf.distribute.get_replica_context().replica_id_in_sync_group, tf.int32)
-            return step(batch.shard(replica % self.local, self.local), dials, fork(seed, 100 + replica))
+            return step(batch.shard(replica % self.local, self.local), controls, fork(seed, 100 + replica))
 
-        def run(batch: Batch, dials: Dials, seed: tf.Tensor) -> Report:
+        def run(batch: Batch, controls: Controls, seed: tf.Tensor) -> Report:
             if self.count == 1:
-                return step(batch, dials, seed)
+                return step(batch, controls, seed)
             reports = self.strategy.run(
-                tf.autograph.experimental.do_not_convert(on_replica), (batch, dials, seed)
+                tf.autograph.experimental.do_not_convert(on_replica), (batch, controls, seed)
             )
             return {name: self.strategy.reduce("SUM", value, axis=None) for name, value in reports.items()}
 
@@ -114,7 +114,11 @@ class Replicas:
             if (values := getattr(example, name)) is not None
         }
         batch = loose_signature((example,))[0]._replace(**widths)
-        signature = [batch, Dials(*[tf.TensorSpec([])] * len(Dials._fields)), tf.TensorSpec([2], tf.int32)]
+        signature = [
+            batch,
+            Controls(*[tf.TensorSpec([])] * len(Controls._fields)),
+            tf.TensorSpec([2], tf.int32),
+        ]
         return tf.function(run, input_signature=signature, autograph=False)
 
 

@@ -2,23 +2,23 @@
 
 from pathlib import Path
 
-from tp_rationale.arrays import Arrays
+from tp_rationale.encoders.hub import ENGLISH
+from tp_rationale.encoders.transformer import read_transformer
+from tp_rationale.encoders.word_vectors import build_vectors
+from tp_rationale.files import Arrays
 from tp_rationale.game.rewards import REWARDS
 from tp_rationale.inference.feeder import Feeder
-from tp_rationale.players.team import Foundation, Team
-from tp_rationale.players.transformer import read_transformer
+from tp_rationale.players.word_players import Networks, WordPlayers
 from tp_rationale.plugins import registered
 from tp_rationale.settings.config import ClassifierSettings, Config
-from tp_rationale.text.hub import ENGLISH
-from tp_rationale.text.vectors import build_vectors
 from tp_rationale.training.cases import Texts
 from tp_rationale.training.checkpoints import Checkpoints, digest
 from tp_rationale.training.events import Listener
-from tp_rationale.training.evidence.aspects import require_aspects
 from tp_rationale.training.loop import Run
 from tp_rationale.training.phrases.members import has_network
 from tp_rationale.training.preparation import Prepared
 from tp_rationale.training.replicas import HUB_DIFFERS, Replicas
+from tp_rationale.training.words.aspects import require_aspects
 
 
 def shared_folder(home: Path, config: Config) -> Path:
@@ -50,7 +50,7 @@ def start_run(prepared: Prepared, replicas: Replicas, checkpoints: Checkpoints, 
             "transformer", lambda: read_transformer(config.transformer, config.transformer_window)
         )
     with replicas.strategy.scope():
-        team = (Foundation if config.reads_phrases else Team)(config, targets, vectors, transformer)
+        team = (Networks if config.reads_phrases else WordPlayers)(config, targets, vectors, transformer)
     run = Run(config, Feeder(team, texts.corpus), replicas, checkpoints, listener)
     costs = _phrase_costs(run, texts) if config.reads_phrases else _word_costs(config)
     listener.planned({name: cost for name, cost in costs.items() if cost})

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tp_rationale import sheets
+from tp_rationale import formula_guard
 from tp_rationale.data.table import Reading, Table
 
 _ANSWERS = ("label", "value", "labels", "targets")
@@ -15,10 +15,10 @@ _OURS = {
 
 def read(table: Table, reading: Reading) -> Table | None:
     """Take off the guards against formulas, and keep predictions from being taken for the truth."""
-    if not sheets.is_explained(column.partition(".")[0] for column in table.columns):
+    if not formula_guard.is_explained(column.partition(".")[0] for column in table.columns):
         return None
     if table.unit == "line" and not table.keyed:
-        rows = (row._replace(cells=sheets.read_back(row.cells)) for row in table.rows)
+        rows = (row._replace(cells=formula_guard.read_back(row.cells)) for row in table.rows)
         table = replace(table, rows=rows)
     hidden = {c for c in table.columns if not _OURS.isdisjoint(c.split(".")) or c.startswith("runner_up")}
     return replace(

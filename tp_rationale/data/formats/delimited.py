@@ -15,7 +15,7 @@ from tp_rationale.data.formats.header import MOST_TITLE_ROWS
 from tp_rationale.data.formats.lines import labelled_lines, plain_lines
 from tp_rationale.data.streams import row_too_long
 from tp_rationale.data.table import Reading, Table, peek
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.settings.data_settings import DataSettings
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
 _DELIMITERS = "\t;|,\x1f\x01~^"

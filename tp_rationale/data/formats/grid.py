@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from tp_rationale import limits
 from tp_rationale.data import names
 from tp_rationale.data.cells import as_text
-from tp_rationale.data.formats.header import find_header
-from tp_rationale.data.formats.surveys import BOOKKEEPING, survey_header
+from tp_rationale.data.formats.header import BOOKKEEPING, find_header, survey_header
 from tp_rationale.data.table import Reading, Row, Table, peek
 from tp_rationale.errors import RationaleError
 from tp_rationale.messages import counted, listed, quoted

@@ -7,7 +7,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 
 from tp_rationale.evaluation.masks import Masks, with_spans
 from tp_rationale.evaluation.observations import AnsweredTexts, Observations
-from tp_rationale.evaluation.scores.basic import count_pieces
+from tp_rationale.targets.metrics import count_pieces
 
 MOST_ROWS = 6000
 FOLDS = 5
@@ -52,7 +52,7 @@ def describe_all_distances(mask: np.ndarray, distances: np.ndarray) -> list[floa
 
 def read_channels(seen: Observations, train: AnsweredTexts) -> dict[str, np.ndarray | None]:
     """Return a forest's answers to the test texts from each description that the texts allow."""
-    if seen.scorer.default is not None and len(seen.scorer.labels) == 2:
+    if seen.target.default is not None and len(seen.target.labels) == 2:
         return {}  # every rationale is for the same answer, so a shape has nothing to tell
     channels: dict[str, Describe] = {"shape": describe_shape, "length": describe_length}
     if seen.of_relations:
@@ -62,10 +62,11 @@ def read_channels(seen: Observations, train: AnsweredTexts) -> dict[str, np.ndar
 
 def _read(seen: Observations, train: AnsweredTexts, describe: Describe) -> np.ndarray | None:
     """Without masks for the training texts the forest is cross-validated on the test texts, if there are enough."""
-    forest = seen.scorer.forest(n_estimators=30, min_samples_leaf=8, max_features=0.5, random_state=0)
+    forest = seen.target.audit_readers()[1]
+    forest.set_params(n_estimators=30, min_samples_leaf=8, max_features=0.5, random_state=0)
     test = _descriptions(seen.test, seen.method.masks, describe, with_spans(seen.method.masks))
     masks = seen.train_masks or []
-    rows = np.intersect1d(with_spans(masks), seen.scorer.known(train.truths))[:MOST_ROWS]
+    rows = np.intersect1d(with_spans(masks), np.flatnonzero(seen.target.is_known(train.truths)))[:MOST_ROWS]
     if len(rows):
         return forest.fit(_descriptions(train, masks, describe, rows), train.truths[rows]).predict(test)
     if len(test) < 2 * FOLDS:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tp_rationale.data.ignorable import FEWEST_TEXTS, MOST_SUGGESTED, find_candidates
 from tp_rationale.evaluation.masks import spans_of, words_alone
 from tp_rationale.evaluation.observations import Observations
 from tp_rationale.messages import counted
+from tp_rationale.text.ignoring.candidates import FEWEST_TEXTS, MOST_SUGGESTED, find_candidates
 
 _LEAST_SHARE = 0.1
 """Of the texts that have a candidate. A long phrase of evidence takes one in now and then."""

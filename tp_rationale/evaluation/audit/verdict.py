@@ -69,15 +69,15 @@ def too_few(texts: int) -> Finding:
 
 def absence(seen: Observations) -> list[Finding]:
     """Answers from the whole text must not become a way round the budget."""
-    whole, default = np.array([mask is None for mask in seen.method.masks]), seen.scorer.default
-    if default is None or len(whole) < FEWEST_TEXTS:
+    whole, default = np.array([mask is None for mask in seen.method.masks]), seen.target.default_number
+    if default < 0 or len(whole) < FEWEST_TEXTS:
         return []
     true = seen.test.truths == default
     allowed = max(min(true.mean(), 1 - true.mean()) / 2, LEAST_EXCESS_OF_ABSENCE)
     if not _clearly_positive(whole - allowed - true):
         return []
     sentence = (
-        f"{whole.mean():.1%} of the texts are answered {quoted(seen.scorer.labels[default])} from the whole text, "
+        f"{whole.mean():.1%} of the texts are answered {quoted(seen.target.labels[default])} from the whole text, "
         f"with no rationale, but only {true.mean():.1%} have that class."
     )
     return [("doubtful", sentence)]

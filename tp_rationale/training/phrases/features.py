@@ -12,17 +12,17 @@ import numpy as np
 import scipy.sparse
 import tensorflow as tf
 
-from tp_rationale.arrays import Arrays
-from tp_rationale.players.members.ngrams import Ngrams, count_ngrams
-from tp_rationale.players.members.sentence import SentenceEncoder
-from tp_rationale.players.transformer import read_transformer
-from tp_rationale.players.words import Words
-from tp_rationale.text import hub
+from tp_rationale.encoders import hub
+from tp_rationale.encoders.ngrams import Ngrams, count_ngrams
+from tp_rationale.encoders.sentence_encoder import SentenceEncoder
+from tp_rationale.encoders.transformer import read_transformer
+from tp_rationale.files import Arrays
 from tp_rationale.text.corpus import Corpus
 from tp_rationale.text.units import OPENS_UNIT
+from tp_rationale.text.words import Words
+from tp_rationale.training.batches import phase_seed
 from tp_rationale.training.cases import Texts
 from tp_rationale.training.loop import Run
-from tp_rationale.training.material import phase_seed
 
 SENTIMENT = "intfloat/e5-small-v2"
 _SPELT_WORDS = 600_000

@@ -5,17 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tp_rationale.arrays import Arrays, under
 from tp_rationale.errors import UsageError
-from tp_rationale.players.members.ensemble import NETWORK, NGRAMS, Ensemble, Member, mean_vector
-from tp_rationale.players.members.network import PhraseNetwork
+from tp_rationale.files import Arrays, under
+from tp_rationale.players.ensemble import NETWORK, NGRAMS, Ensemble, Member, PhraseNetwork, mean_vector
 from tp_rationale.players.phrase_players import FOLDS
+from tp_rationale.training.batches import phase_seed, sample_rows
 from tp_rationale.training.cases import Texts
 from tp_rationale.training.checkpoints import pack_json, unpack_json
-from tp_rationale.training.classifier import train_network
 from tp_rationale.training.events import Row
 from tp_rationale.training.loop import Run
-from tp_rationale.training.material import phase_seed, sample_rows
+from tp_rationale.training.phases import train_network
 from tp_rationale.training.phrases.features import (
     Features,
     PhraseTexts,
@@ -23,8 +22,8 @@ from tp_rationale.training.phrases.features import (
     encoder_features,
     ngram_features,
 )
-from tp_rationale.training.phrases.fitting import Bags, Fit, Setting, fit_member, pooled_losses, settings
-from tp_rationale.training.phrases.held_out import HeldOutPhrases
+from tp_rationale.training.phrases.held_out_phrases import HeldOutPhrases
+from tp_rationale.training.phrases.linear_fit import Bags, Fit, Setting, fit_member, pooled_losses, settings
 from tp_rationale.training.phrases.stacking import Scores, Stack, select_members, stack
 from tp_rationale.training.replicas import HUB_DIFFERS
 

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.optimize
 
 from tp_rationale.targets import Targets
-from tp_rationale.training.phrases.fitting import Bags, Losses
+from tp_rationale.training.phrases.linear_fit import Bags, Losses
 
 Key = TypeVar("Key")
 

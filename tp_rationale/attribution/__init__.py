@@ -1,0 +1,1 @@
+"""Questions put to a stored model about some words of a text."""

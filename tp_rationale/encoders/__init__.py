@@ -1,0 +1,1 @@
+"""What turns words into numbers: n-grams, word vectors, the BiLSTM and pretrained transformers."""

@@ -1,0 +1,96 @@
+"""A frozen pretrained sentence encoder, which reads each phrase as its own tokenizer would."""
+
+import keras
+import tensorflow as tf
+
+from tp_rationale.encoders.lexicon import frozen_weight
+from tp_rationale.encoders.transformer import Backbone, Transformer
+from tp_rationale.files import Arrays, under
+from tp_rationale.text.flat import positions, ranges, rank, runs, take
+from tp_rationale.text.words import Words
+
+_PIECES_AT_ONCE = 1024
+_LONGEST_RUN = 600
+"""In characters. More than fit the encoder's window, in any script."""
+
+
+class SentenceEncoder(keras.layers.Layer):
+    """A phrase's features are the direction of its mean state, less `centre`, scaled to length 1 again.
+
+    `arrays` has `centre`, the `prefix` that the model expects before a text, and a transformer's under `transformer.`.
+    """
+
+    def __init__(self, arrays: Arrays) -> None:
+        super().__init__()
+        pretrained = under("transformer.", arrays)
+        self.backbone = backbone = Backbone(pretrained)
+        self.transformer = Transformer(backbone, pretrained, tuned=False, entities=False)
+        self.size = self.transformer.size
+        self.centre = frozen_weight(self, "centre", arrays["centre"])
+        prefix = str(arrays["prefix"])
+        pieces = backbone.pieces.split(backbone.normalized(tf.constant([f" {prefix}"])))[0] if prefix else []
+        self.opening = (backbone.opener, *map(int, pieces))
+        self.built = True
+
+    def pieces(self, words: Words) -> tuple[tf.Tensor, tf.Tensor]:
+        """Return the flat word pieces of some phrases, and the `[phrase, place]` of the word that each lies in."""
+        at = tf.cast(tf.where(words.valid), tf.int32)
+        forms = tf.gather(words.forms, tf.gather_nd(words.ids, at))
+        # A tokenizer splits at spaces first, so what lies between two is split as one.
+        run = runs((at[:, 1] == 0) | (tf.strings.substr(forms, 0, 1) == " ")) - 1
+        forms = tf.strings.strip(forms)
+        typed = tf.strings.unsorted_segment_join(forms, run, run[-1] + 1)
+        typed = tf.strings.substr(tf.strings.join([" ", typed]), 0, _LONGEST_RUN, unit="UTF8_CHAR")
+        distinct, same = tf.unique(typed)
+        pieces, owners = self.backbone.pieces.split(self.backbone.normalized(distinct))
+        splits, chosen = ranges(rank(same, owners), rank(same + 1, owners))
+        piece_run = rank(tf.range(tf.size(chosen)) + 1, splits) - 1
+        # Key words need no more than this: the pieces of a run are taken to be equally long.
+        lengths = tf.strings.length(forms, unit="UTF8_CHAR")
+        ends, totals = tf.cumsum(lengths), tf.math.segment_sum(lengths, run)
+        count, place = take(splits[1:] - splits[:-1], piece_run), positions(piece_run)[:, 1]
+        middle = take(tf.cumsum(totals, exclusive=True), piece_run)
+        middle += take(totals, piece_run) * (2 * place + 1) // (2 * count)
+        return take(pieces, chosen), tf.gather(at, rank(middle + 1, ends))
+
+    def call(self, words: Words) -> tf.Tensor:
+        """Return `[P, L, size]`, whose sum over a phrase's words is its features."""
+        pieces, owners = self.pieces(words)
+        before, count = len(self.opening), tf.size(words.lengths)
+        slots = positions(owners[:, 0]) + [0, before]  # noqa: RUF005
+        fits = slots[:, 1] < self.transformer.window - 1
+        pieces, owners, slots = (tf.boolean_mask(each, fits) for each in (pieces, owners, slots))
+        sizes = tf.math.unsorted_segment_sum(tf.ones_like(pieces), slots[:, 0], count) + before + 1
+        width = tf.reduce_max(sizes)
+        ids = tf.scatter_nd(slots, pieces, [count, width]) + tf.pad(self.opening, [[0, width - before]])
+        ids = tf.where(tf.range(width) == sizes[:, None] - 1, self.backbone.closer, ids)
+        states, firsts = self._encode(ids, sizes)
+        own = tf.gather(states, take(firsts, slots[:, 0]) + slots[:, 1])
+        by_word = tf.scatter_nd(owners, own, [count, tf.shape(words.ids)[1], self.size])
+        # The states of the prefix and of the two marks belong to all words alike.
+        marks = tf.concat([firsts[:, None] + tf.range(before), (firsts + sizes - 1)[:, None]], axis=1)
+        evenly = (words.sizes / tf.reduce_sum(words.sizes, axis=1, keepdims=True))[..., None]
+        by_word += evenly * tf.reduce_sum(tf.gather(states, marks), axis=1, keepdims=True)
+        return _of_unit_sum(_of_unit_sum(by_word) - evenly * self.centre.value)
+
+    def _encode(self, ids: tf.Tensor, sizes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Return the flat states of `ids [P, T]`, and where each row's begin. Rows of like size go together."""
+        sizes, order = tf.math.top_k(sizes, tf.size(sizes))
+
+        def step(start: tf.Tensor, found: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
+            width = sizes[start]
+            end = start + tf.maximum(_PIECES_AT_ONCE // width, 1)
+            inputs = self.backbone.embed(tf.gather(ids, order[start:end])[:, :width])
+            valid = tf.range(width) < sizes[start:end, None]
+            states = self.transformer.encode(inputs + self.backbone.positions.value[:width], valid, None)
+            return end, found.write(found.size(), tf.gather_nd(states, tf.where(valid)))
+
+        found = tf.TensorArray(tf.float32, 0, True, infer_shape=False, element_shape=[None, self.size])
+        _, found = tf.while_loop(
+            lambda start, _: start < tf.size(sizes), step, [0, found], parallel_iterations=1
+        )
+        return found.concat(), take(tf.cumsum(sizes, exclusive=True), tf.math.invert_permutation(order))
+
+
+def _of_unit_sum(states: tf.Tensor) -> tf.Tensor:
+    return states / (tf.norm(tf.reduce_sum(states, axis=1, keepdims=True), axis=2, keepdims=True) + 1e-9)

@@ -1,0 +1,95 @@
+"""The members together: what a model makes of a phrase, from its own words alone, before any player corrects it."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import keras
+import tensorflow as tf
+
+from tp_rationale.encoders.lexicon import frozen_weight
+from tp_rationale.encoders.ngrams import Ngrams
+from tp_rationale.encoders.sentence_encoder import SentenceEncoder
+from tp_rationale.files import Arrays
+from tp_rationale.players.pooling import Pooling
+from tp_rationale.players.word_players import Predictor
+from tp_rationale.targets import Targets
+from tp_rationale.text.words import Words, phrases_of
+
+
+class PhraseNetwork(keras.Model):
+    """`reader` gives a phrase its scores."""
+
+    def __init__(self, reader: Predictor, targets: Targets) -> None:
+        super().__init__(name="network")
+        self.reader, self.pooling = reader, Pooling(targets)
+        self.bias = self.add_weight(targets.real.shape, "zeros", name="bias")
+        self.bias.assign(1.5 * targets.defaults)  # about the peak of phrases that say nothing
+        self.built = True
+
+    def call(self, words: Words, seed: tf.Tensor | None = None) -> tf.Tensor:
+        """Return the outputs `[B, T·C]` of whole texts."""
+        phrases, source, target = phrases_of(words)
+        scores = tf.reshape(self.reader(phrases, seed=seed), [-1, *self.bias.shape])
+        owners, sizes = tf.math.segment_max(source[:, 0], target[:, 0]), tf.cast(phrases.lengths, tf.float32)
+        outputs = self.pooling.by_text(scores, sizes, owners, self.bias.value, tf.size(words.lengths))
+        return tf.reshape(outputs, [-1, self.pooling.eligible.size])
+
+    def shares(self, phrases: Words) -> tf.Tensor:
+        """Return `[P, L, T·C]`, whose sum over a phrase is its scores. A word has the states that peak at it."""
+        states = self.reader.encoder(phrases) + tf.where(phrases.valid, 0.0, -2.0)[..., None]
+        peaks = tf.one_hot(tf.argmax(states, axis=1), tf.shape(states)[1], axis=1)
+        evenly = phrases.sizes / tf.reduce_sum(phrases.sizes, axis=1, keepdims=True)
+        head = self.reader.head
+        return tf.tensordot(states * peaks, head.kernel.value, 1) + evenly[..., None] * head.bias.value
+
+
+NETWORK, NGRAMS = "bilstm", "ngrams"
+Member = Ngrams | SentenceEncoder | PhraseNetwork
+
+
+class Reading(NamedTuple):
+    """Of `P` phrases of up to `L` words."""
+
+    features: tf.Tensor  # [P, D], what the players' heads read
+    scores: tf.Tensor  # [P, T·C]
+    shares: tf.Tensor  # [P, L, T·C], each word's part in the scores
+
+
+def mean_vector(phrases: Words) -> tf.Tensor:
+    """Return the direction `[P, D]` of each phrase's word vectors."""
+    at = tf.where(phrases.valid)
+    total = tf.sparse.segment_sum(phrases.vectors, tf.gather_nd(phrases.ids, at), at[:, 0])
+    return tf.math.l2_normalize(total, axis=1)
+
+
+class Ensemble(keras.layers.Layer):
+    """Adds up its members' scores.
+
+    `arrays` has under each member's name its kernel `[size, T·C]`, or for the network its weights `[T·C]`. `offset`
+    is added to every phrase's scores, and `bias` to a text's outputs.
+    """
+
+    def __init__(self, members: Mapping[str, Member], arrays: Arrays) -> None:
+        super().__init__(name="ensemble")
+        self.members = dict(members)
+        self.parts = {name: frozen_weight(self, name, values) for name, values in arrays.items()}
+        self.built = True
+
+    def call(self, phrases: Words) -> Reading:
+        """Read each of some phrases alone."""
+        features, shares = [mean_vector(phrases)], []
+        for name, member in self.members.items():
+            kernel = self.parts[name].value
+            if isinstance(member, PhraseNetwork):
+                shares.append(member.shares(phrases) * kernel)
+            elif isinstance(member, Ngrams):
+                shape = [*tf.unstack(tf.shape(phrases.ids), 2), kernel.shape[1]]
+                shares.append(tf.reshape(member.times(phrases, kernel), shape))
+            else:
+                by_word = member(phrases)
+                features.append(tf.reduce_sum(by_word, axis=1))
+                shares.append(tf.tensordot(by_word, kernel, 1))
+        by_word = tf.add_n(shares)
+        return Reading(
+            tf.concat(features, 1), tf.reduce_sum(by_word, 1) + self.parts["offset"].value, by_word
+        )

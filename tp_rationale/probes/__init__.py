@@ -1,1 +1,0 @@
-"""Questions put to a stored model's predictor about words of a text."""

@@ -1,1 +1,0 @@
-"""The paper's tables, and users' own comparisons."""

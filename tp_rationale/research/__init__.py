@@ -1,0 +1,1 @@
+"""The paper's tables, users' own experiments, and a blind comparison by people."""

@@ -1,0 +1,1 @@
+"""Choosing on held-out rows which answers a person should review."""

@@ -1,1 +1,0 @@
-"""Sources of the mask that the generator starts from. None of them looks at people's spans."""
