@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tp_rationale.calibrating import calibrate
     from tp_rationale.errors import RationaleError, UsageError
     from tp_rationale.estimator import RationaleClassifier
-    from tp_rationale.inference.results import Explanation, Explanations, RunnerUp, Span
+    from tp_rationale.inference.results import Explanation, Explanations, Passage, RunnerUp, Span
     from tp_rationale.model import Model, load
     from tp_rationale.pipeline import train
     from tp_rationale.plugins import register_generator, register_reward
@@ -28,6 +28,7 @@ __all__ = [
     "Explanations",
     "Listener",
     "Model",
+    "Passage",
     "RationaleClassifier",
     "RationaleError",
     "RunnerUp",
@@ -48,7 +49,7 @@ _MODULES = {
     "errors": ("RationaleError", "UsageError"),
     "estimator": ("RationaleClassifier",),
     "reports.evaluation": ("Evaluation",),
-    "inference.results": ("Explanation", "Explanations", "RunnerUp", "Span"),
+    "inference.results": ("Explanation", "Explanations", "Passage", "RunnerUp", "Span"),
     "model": ("Model", "load"),
     "pipeline": ("train",),
     "plugins": ("register_generator", "register_reward"),

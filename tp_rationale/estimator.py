@@ -71,7 +71,7 @@ class RationaleClassifier(ClassifierMixin, BaseEstimator):
                 names = _distinct(classes)
                 labels = [names[number] for number in numbers]
             with tempfile.TemporaryDirectory(prefix="tp-rationale-") as folder:
-                model = PortableModel.of(train(texts, labels, out=folder, progress=False, **settings))
+                model = PortableModel.of(train(texts, labels, out=f"{folder}/model", progress=False, **settings))
         except CannotWrite:
             raise
         except RationaleError as error:
@@ -102,7 +102,8 @@ class RationaleClassifier(ClassifierMixin, BaseEstimator):
         """Return one of `classes_` for each text, or an indicator matrix, by each tag's own threshold."""
         check_is_fitted(self)
         if self._indicator is None:
-            return self.classes_[self.predict_proba(X).argmax(axis=1)]
+            numbers = {name: number for number, name in enumerate(self._names)}
+            return self.classes_[[numbers.get(each.label or "", 0) for each in self.explain(X)]]
         present = [each.targets[name].label == YES for each in self.explain(X) for name in self._names]
         return self._matrix(present).astype(self._indicator)
 

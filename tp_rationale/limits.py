@@ -31,3 +31,5 @@ MAX_STREAMED_RATIO = 600
 
 RATIO_FREE_BYTES = 8_000_000
 """A file that unpacks to less than this may have any ratio."""
+MAX_DOCUMENT_WORDS = 1_000_000
+"""What `--passages` reads of one text, as far as its first 4 MB hold them."""

@@ -1,5 +1,6 @@
 """Formats 1 and 2 of models, checkpoints and configs in the terms of format 3. The stored files are never changed."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -89,6 +90,11 @@ def named_arrays(arrays: Arrays, prefix: str, names: list[str]) -> Arrays:
         return arrays
     numbered = {name: f"{prefix}.{number}" for number, name in enumerate(names)}
     return {f"{prefix}.{name}": arrays[key] for name, key in numbered.items() if key in arrays}
+
+
+def word_vectors(arrays: Arrays, keys_of: Callable[[Any], Any]) -> Arrays:
+    """Return a checkpoint's vectors with their words' keys. Formats 1 and 2 had the words themselves."""
+    return arrays | {"keys": keys_of(arrays["words"])} if "words" in arrays else arrays
 
 
 def stage_file(run: Path, name: str) -> Path:

@@ -31,18 +31,22 @@ class Model(StoredModel):
         *,
         weights: bool = False,
         runner_up: bool = False,
+        passages: bool = False,
     ) -> Explanations:
         """Return one explanation for each text, in order. `texts` may be a data frame.
 
         `weights` gives word players' spans their weights, as phrases always have.
         `runner_up` adds the second most likely class, with its evidence.
+        `passages` answers each sentence by itself, and lists those that are not of the default class.
         """
         if not (isinstance(texts, list) and all(isinstance(text, str) for text in texts)):
             from tp_rationale.datasets.sources import texts_from_memory
 
             trained_on = self.metadata["data"]["text_column"]
             texts = [texts] if isinstance(texts, str) else texts_from_memory(texts, text_column, trained_on)
-        explanations = self.answer(texts)
+        if passages and runner_up:
+            raise UsageError("A document has no one runner-up. Ask for passages or for the runner-up, not both.")
+        explanations = self.passages(texts) if passages else self.answer(texts)
         weights &= not self.reads_phrases  # theirs come with every answer
         if not (weights or runner_up):
             return explanations

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from tiny import TINY
 
-from tp_rationale.encoders.subwords import pack_strings
+from tp_rationale.encoders.subwords import hashed
 from tp_rationale.examples import Dataset, Example
 from tp_rationale.inference.feeder import Feeder
 from tp_rationale.inference.selection import apply_rule
@@ -77,7 +77,7 @@ def read_afresh(**settings):
     dataset = Dataset(rows[:1000], rows[1000:], [])
     config, targets, texts, *_ = prepare(load_config(None, SETTINGS | settings), dataset, print)
     one_hot = 2 * np.eye(len(texts.corpus.types), dtype=np.float16)[:, 1:]  # no vector gives a class away
-    team = WordPlayers(config, targets, {"words": pack_strings(texts.corpus.types), "vectors": one_hot}, {})
+    team = WordPlayers(config, targets, {"keys": hashed(texts.corpus.types), "vectors": one_hot}, {})
     feeder = Feeder(team, texts.corpus)
     rule = word_trainer.train_word_players(
         Run(config, feeder, find_replicas(), Checkpoints(None), Listener()), texts

@@ -3,7 +3,7 @@
 import numpy as np
 import tensorflow as tf
 
-from tp_rationale.encoders.subwords import pack_strings
+from tp_rationale.encoders.subwords import hashed
 from tp_rationale.encoders.transformer import read_transformer
 from tp_rationale.game.batch import Batch
 from tp_rationale.players.word_players import WordPlayers
@@ -37,7 +37,7 @@ def make_team(bert=None, targets=TWO_CLASSES, window=32, **settings):
     config = load_config(None, PLAIN | settings)
     vectors = np.random.default_rng(0).normal(size=(len(VOCABULARY), 6)).astype(np.float16)
     vectors[0] = 0
-    lexicon = {"words": pack_strings([word.encode() for word in VOCABULARY]), "vectors": vectors}
+    lexicon = {"keys": hashed(VOCABULARY), "vectors": vectors}
     return WordPlayers(
         config, targets, lexicon, read_transformer(str(bert), window) if config.uses_transformer else {}
     )

@@ -26,12 +26,13 @@ _CHUNK_ROWS, _CHUNK_CHARACTERS = 4096, 4_000_000
 @click.command()
 @click.argument("texts", metavar="[TEXT]...", nargs=-1)
 @shared.model_option
-@click.option("--input", "input_file", metavar="FILE", help="A file of texts, or - for standard input.")
+@click.option("--input", "input_file", metavar="FILE", help="A file of texts, a folder of documents, or - for standard input.")
 @shared.text_column_option
 @click.option(
     "--weights", is_flag=True, help="Weigh the spans of word players too. Phrases always have their weights."
 )
 @click.option("--runner-up", is_flag=True, help="Add the second most likely class, with its best evidence.")
+@click.option("--passages", is_flag=True, help="Read long documents sentence by sentence, and list the flagged ones.")
 @click.option(
     "--format", "output_format", type=click.Choice(_FORMATS), help="[default: text, or as --output ends]"
 )
@@ -48,6 +49,7 @@ def explain(
     assignments: tuple[str, ...],
     weights: bool,
     runner_up: bool,
+    passages: bool,
 ) -> None:
     """Predict each TEXT's label, and show the words that it was predicted from.
 
@@ -83,7 +85,7 @@ def explain(
         )
 
     source = None if texts else input_file or "-"
-    explain_texts = functools.partial(loaded.explain, weights=weights, runner_up=runner_up)
+    explain_texts = functools.partial(loaded.explain, weights=weights, runner_up=runner_up, passages=passages)
     # Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark.
     with open_output(output, source, encoding="utf-8-sig" if chosen == "csv" else "utf-8") as stream:
         answers = _explained(explain_texts, _chunks(rows, 1 if typed else _CHUNK_ROWS), faults)
@@ -104,7 +106,9 @@ def explain(
         )
     if faults["truncated"]:
         limit = loaded.metadata["config"]["max_length"]
-        shared.notify(f"Texts read only as far as the model's {limit:,} words: {faults['truncated']:,}.")
+        reach = "the limit of a document or a sentence" if passages else f"the model's {limit:,} words"
+        remedy = " --passages reads them to the end." if loaded.reads_phrases and not passages else ""
+        shared.notify(f"Texts read only as far as {reach}: {faults['truncated']:,}.{remedy}")
 
 
 def _chunks(rows: Inputs, most: int) -> Iterator[Chunk]:

@@ -40,6 +40,7 @@ from tp_rationale.errors import UsageError
     help="Mark texts too doubtful for this accuracy for review.",
 )
 @click.option("--per-class", is_flag=True, default=None, help="Require that accuracy of each class.")
+@shared.required_recall_option
 @click.option(
     "--quality",
     type=click.Choice(["fast", "best"]),

@@ -4,7 +4,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tp_rationale.encoders.subwords import WordPieces, string_table, unpack_strings
+from tp_rationale.encoders.subwords import WordPieces, WordTable, unpack_strings
 from tp_rationale.files import Arrays
 from tp_rationale.text.flat import places
 
@@ -42,7 +42,7 @@ class Lexicon(keras.layers.Layer):
     def __init__(self, arrays: Arrays) -> None:
         super().__init__(name="lexicon")
         self.size = arrays["vectors"].shape[1]
-        self.words = string_table(unpack_strings(arrays["words"]))
+        self.words = WordTable(arrays["keys"])
         self.vectors = frozen_weight(self, "vectors", arrays["vectors"])
         self.pieces = None
         if "pieces" in arrays:
@@ -62,7 +62,3 @@ class Lexicon(keras.layers.Layer):
         pretrained = HALF_LENGTH * tf.math.l2_normalize(pretrained, axis=1)
         built = tf.concat([pretrained, tf.matmul(pretrained, self.to_corpus_half.value)], axis=1)
         return tf.tensor_scatter_nd_update(vectors, unseen[:, None], built)
-
-    def tables(self) -> list[tf.lookup.StaticHashTable]:
-        """Return the lookup tables, which an export must track."""
-        return [self.words] + ([self.pieces.table] if self.pieces else [])

@@ -79,6 +79,8 @@ def normalize(forms: tf.Tensor, how: Normalizer, word_piece: bool) -> tf.Tensor:
 
 
 MAX_PIECES = 16
+LAST_KEY = 2**62
+"""Above every word's key."""
 _APART = r"[\p{P}!-/:-@\[-`{-~\x{3400}-\x{4dbf}\x{4e00}-\x{9fff}\x{f900}-\x{faff}\x{20000}-\x{2fa1f}]"
 """Punctuation and ideographs, each of which BERT takes for a word."""
 
@@ -93,11 +95,24 @@ def unpack_strings(packed: np.ndarray) -> list[bytes]:
     return packed.tobytes().split(b"\n")[:-1]
 
 
-def string_table(strings: Sequence[bytes]) -> tf.lookup.StaticHashTable:
-    """Return a table from each string to its first index, and from any other to -1."""
-    numbers = {string: number for number, string in reversed(list(enumerate(strings)))} or {b" ": -1}
-    entries = tf.lookup.KeyValueTensorInitializer(list(numbers), list(numbers.values()), tf.string, tf.int32)
-    return tf.lookup.StaticHashTable(entries, -1)
+def hashed(words: tf.Tensor | Sequence[bytes]) -> tf.Tensor:
+    """Return a key for each word. A model stores these, and never a word of its training texts."""
+    return tf.strings.to_hash_bucket_fast(tf.convert_to_tensor(words, tf.string), LAST_KEY)
+
+
+class WordTable:
+    """Gives each word the first index of its key among some, and any other -1."""
+
+    def __init__(self, keys: tf.Tensor | np.ndarray) -> None:
+        keys, firsts = np.unique(keys, return_index=True)
+        self.keys = tf.Variable(np.append(keys, LAST_KEY), trainable=False)
+        self.numbers = tf.Variable(np.append(firsts, -1).astype(np.int32), trainable=False)
+
+    def lookup(self, words: tf.Tensor) -> tf.Tensor:
+        """Return int32 of the same shape."""
+        keys = hashed(words)
+        place = tf.reshape(tf.searchsorted(self.keys, tf.reshape(keys, [-1])), tf.shape(keys))
+        return tf.where(tf.gather(self.keys, place) == keys, tf.gather(self.numbers, place), -1)
 
 
 def by_word(pieces: tf.Tensor, rows: tf.Tensor, words: tf.Tensor) -> tf.Tensor:
@@ -113,7 +128,7 @@ class WordPieces:
     """
 
     def __init__(self, pieces: Sequence[bytes], strip_accents: bool) -> None:
-        self.table = string_table(pieces)
+        self.table = WordTable(hashed(pieces))
         self.strip_accents = strip_accents
         self.whole_words = not any(piece.startswith(b"##") for piece in pieces[:50_000])
         self.longest = max((len(piece.decode()) for piece in pieces), default=1)
@@ -170,7 +185,7 @@ class Unigrams:
     """Splits words into the pieces whose `scores` have the highest sum."""
 
     def __init__(self, pieces: Sequence[bytes], scores: np.ndarray) -> None:
-        self.table = string_table(pieces)
+        self.table = WordTable(hashed(pieces))
         self.longest = max(len(piece.decode()) for piece in pieces)
         self.unknown = next(number for number, piece in enumerate(pieces) if piece in (b"<unk>", b"[UNK]"))
         self.scores = scores.copy()

@@ -136,10 +136,6 @@ class Backbone(keras.layers.Layer):
         """Return the float32 embeddings of pieces."""
         return tf.cast(tf.gather(self.embeddings.value, pieces), tf.float32)
 
-    def tables(self) -> list[tf.lookup.StaticHashTable]:
-        """Return the lookup tables, which an export must track."""
-        return [self.pieces.table]
-
 
 class Transformer(keras.layers.Layer):
     """Encodes the words that it is given afresh, in windows, and averages each word's pieces."""

@@ -14,7 +14,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from tp_rationale.encoders import hub
 from tp_rationale.encoders.lexicon import HALF_LENGTH, mean_piece
-from tp_rationale.encoders.subwords import WordPieces, pack_strings
+from tp_rationale.encoders.subwords import WordPieces, hashed, pack_strings
 from tp_rationale.errors import RationaleError
 from tp_rationale.files import Arrays
 from tp_rationale.text.characters import fold
@@ -38,7 +38,7 @@ def build_vectors(
     common = order[: max((counts >= 2).sum(), 1)][:MAX_WORDS]
     words = [corpus.types[number] for number in common]
     own = _rescale(_corpus_half(corpus, common, corpus_size))
-    arrays: Arrays = {"words": pack_strings([b"", *words])}
+    arrays: Arrays = {"keys": hashed([b"", *words]).numpy()}
     halves = [own]
     if found := _pretrained(corpus, counts, source, notify):
         pieces, piece_vectors, strip_accents, revision = found

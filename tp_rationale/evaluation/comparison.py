@@ -66,7 +66,8 @@ def _answers(rows: Sequence[Example], sides: Sequence[ComparedModel], name: str)
     labels = list(dict.fromkeys(label for target in targets for label in target.labels))
     found = []
     for side, target in zip(sides, targets, strict=True):
-        common = replace(target, labels=labels)
+        offsets = dict(zip(target.labels, target.offsets, strict=False))
+        common = replace(target, labels=labels, offsets=[offsets.get(label, 0.0) for label in labels])
         truths = common.truths_of(rows)
         answers = common.decide(common.answers_in([each.parts[name] for each in side.explanations]))
         known = np.flatnonzero(common.is_known(truths))

@@ -102,10 +102,8 @@ class Recording:
             if target.labels and (answer := row.answer(question)) is not None
         }
         unseen = sorted(seen - set(target.labels))
-        never = [1.0] * len(unseen) if target.class_thresholds else []
-        widened = dataclasses.replace(
-            target, labels=target.labels + unseen, class_thresholds=target.class_thresholds + never
-        )
+        longer = {name: own + [1.0] * len(unseen) for name in ("class_thresholds", "offsets") if (own := getattr(target, name))}
+        widened = dataclasses.replace(target, labels=target.labels + unseen, **longer)
         served = widened.answers_in([each.parts[target.name] for each in self.explanations])
 
         def answers(outputs: np.ndarray) -> np.ndarray:

@@ -13,6 +13,15 @@ _RATING_SCALE = 0.5
 """A probability's spread is at most this, so the tolerance of a rating is twice as many standard deviations."""
 
 
+class Enough(NamedTuple):
+    """When the phrases so far are enough."""
+
+    tolerance: float = TOLERANCE
+    floor: float = 1e9
+    """A budget's spare words go to every phrase whose logit is above this. A tighter tolerance would spend them
+    on the weak phrases of doubtful texts."""
+
+
 class Shown(NamedTuple):
     """Of `B` texts of up to `L` phrases."""
 
@@ -23,9 +32,9 @@ class Shown(NamedTuple):
 
 
 def show_enough(
-    team: PhrasePlayers, phrases: Phrases, tolerance: tf.Tensor | float, max_words: int | None = None
+    team: PhrasePlayers, phrases: Phrases, rule: Enough, max_words: int | None = None
 ) -> Shown:
-    """Take each text's phrases in the generator's order, until they give the whole text's answer within `tolerance`.
+    """Take each text's phrases in the generator's order, until they give the whole text's answer within the tolerance.
 
     A phrase without which the answer would be another is always among them. So if two texts differ in one phrase
     and in their answers, at least one of them shows it: the rest cannot agree with both. Only `max_words` stops sooner.
@@ -41,11 +50,12 @@ def show_enough(
     totals, words = tf.cumsum(terms, axis=1), tf.cumsum(sizes, axis=1)
     so_far = pooling.outputs(totals, words, bias)  # [B, L, T, C]
     without = pooling.outputs(totals[:, -1:] - terms, words[:, -1:] - sizes, bias)
-    answers = tf.argmax(so_far, axis=3)
+    answers = tf.argmax(so_far + team.offsets, axis=3)
     classes = np.array([[bool(target.labels)] for target in targets])
     values = tf.where(classes, tf.nn.softmax(so_far), _RATING_SCALE * so_far * targets.real)
-    close = tf.reduce_max(tf.abs(values - values[:, -1:]), axis=3) <= tolerance
-    decisive = tf.cast(tf.argmax(without, axis=3) != answers[:, -1:], tf.int32)
+    close = tf.reduce_max(tf.abs(values - values[:, -1:]), axis=3) <= rule.tolerance
+    strong = tf.transpose(tf.gather(tf.transpose(logits, [0, 2, 1]), order, batch_dims=2), [0, 2, 1]) > rule.floor
+    decisive = tf.cast(strong | (tf.argmax(without + team.offsets, axis=3) != answers[:, -1:]), tf.int32)
     enough = (
         close & (answers == answers[:, -1:]) & (tf.cumsum(decisive, 1, exclusive=True, reverse=True) == 0)
     )

@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from tp_rationale.players.phrase_players import Phrases
-from tp_rationale.players.word_players import Networks, backbones_of, case_logits
+from tp_rationale.players.word_players import Networks, case_logits, has_transformer
 from tp_rationale.text.corpus import Corpus
 from tp_rationale.text.units import PADDING
 from tp_rationale.text.words import Words
@@ -145,7 +145,7 @@ class Feeder:
         *extras: Callable[[np.ndarray], np.ndarray],
     ) -> Iterator[tuple[np.ndarray, Any]]:
         """Yield rows with `run(words, *extras(rows))`, which is traced once for each name and player."""
-        typed = bool(backbones_of(player))
+        typed = has_transformer(player)
         most_words = _TRANSFORMER_WORDS if typed else _BATCH_WORDS
         for rows in by_length(corpus.lengths, np.arange(len(corpus)), _BATCH_TEXTS, most_words):
             arguments = (self.words(corpus, rows, typed), *(extra(rows) for extra in extras))

@@ -14,12 +14,11 @@ import scipy.sparse
 import tensorflow as tf
 
 from tp_rationale.encoders.lexicon import frozen_weight
+from tp_rationale.encoders.subwords import LAST_KEY, hashed
 from tp_rationale.files import Arrays
 from tp_rationale.text.corpus import Corpus
 from tp_rationale.text.words import Words
 
-LAST_KEY = 2**62
-"""Above every word's key. It ends the sorted keys, and its row stands for any word that is not among them."""
 _WITHOUT_LETTERS = 0.01
 """Numbers and punctuation count only in a text that has nothing else."""
 
@@ -43,7 +42,7 @@ def bags(folded: tf.Tensor, vectors: tf.Tensor, rows: tf.Tensor, ids: tf.Tensor,
     """Return the bags of `size` texts, from the text and the id of each word in them."""
     width = tf.size(folded, tf.int64)
     pairs, _ = tf.unique(tf.cast(rows, tf.int64) * width + tf.cast(ids, tf.int64))
-    keys = tf.strings.to_hash_bucket_fast(folded, LAST_KEY)
+    keys = hashed(folded)
     lettered = tf.strings.regex_full_match(folded, r".*\pL.*")
     return Bags(
         keys, lettered, vectors, tf.cast(pairs // width, tf.int32), tf.cast(pairs % width, tf.int32), size

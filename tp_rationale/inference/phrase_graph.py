@@ -1,13 +1,15 @@
 """How phrase players answer: each phrase is read alone and scored, and the answer follows from those that are shown."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
-from tp_rationale.inference.enough import show_enough
+from tp_rationale.inference.enough import Enough, show_enough
 from tp_rationale.inference.out_of_distribution import OodDetector
-from tp_rationale.inference.serving_graph import Answer, Outputs, ServingGraph, Spans, by_case
+from tp_rationale.inference.serving_graph import Answer, Outputs, ServingGraph, Spans, by_case, traced
+from tp_rationale.inference.passages import find_passages
 from tp_rationale.players.ensemble import Ensemble
 from tp_rationale.players.phrase_players import SERVED, PhrasePlayers, Phrases
 from tp_rationale.players.word_players import Networks
@@ -43,7 +45,7 @@ def key_words(weights: tf.Tensor, roles: tf.Tensor, spans: tf.Tensor) -> tf.Tens
 
 
 class PhraseGraph(ServingGraph):
-    """`tolerance` is that of `show_enough`."""
+    """The members, and the players on their scores."""
 
     def __init__(
         self,
@@ -52,10 +54,10 @@ class PhraseGraph(ServingGraph):
         ood_detector: OodDetector,
         ensemble: Ensemble,
         team: PhrasePlayers,
-        tolerance: float,
+        rule: Enough,
     ) -> None:
         super().__init__(networks, targets, ood_detector, ensemble, *team.players.values())
-        self.ensemble, self.team, self.tolerance = ensemble, team, tolerance
+        self.ensemble, self.team, self.rule, self.offsets = ensemble, team, rule, team.offsets
         self.table = tf.function(self._table, autograph=False)
 
     def _table(self, words: Words, mask: tf.Tensor) -> Table:
@@ -98,7 +100,7 @@ class PhraseGraph(ServingGraph):
         terms = shown * pooling.terms(self.team.predictor.scores(phrases), phrases.sizes)
         words = tf.reduce_sum(shown * phrases.sizes[..., None, None], axis=1, keepdims=True)
         shares = pooling.shares(terms, tf.reduce_sum(terms, axis=1, keepdims=True), words)
-        answer = tf.one_hot(tf.argmax(outputs, axis=2), self.targets.width)
+        answer = tf.one_hot(tf.argmax(outputs + self.offsets, axis=2), self.targets.width)
         classes, spread = np.array([[[bool(each.labels)], [each.spread]] for each in self.targets]).swapaxes(
             0, 1
         )
@@ -136,11 +138,14 @@ class PhraseGraph(ServingGraph):
             values[f"{name}_ends"] = tf.math.unsorted_segment_max(offsets[:, 1], among, count)
         return Spans(cases, values)
 
+    def signatures(self) -> dict[str, Callable[..., Outputs]]:
+        return super().signatures() | {"passages": traced(lambda text: find_passages(self, text))}
+
     def answer(self, tokens: Tokens, words: Words) -> Answer:
         table = self.table(words, words.valid)
-        shown = show_enough(self.team, table.phrases, self.tolerance, self.config.max_words)
+        shown = show_enough(self.team, table.phrases, self.rule, self.config.max_words)
         spans = self._spans(tokens, table, shown.mask, shown.outputs)
-        return Answer(shown.outputs, tf.ones_like(shown.absent), shown.absent, spans)
+        return Answer(shown.outputs, tf.ones_like(shown.absent), shown.absent, spans, self._units(tokens, table))
 
     def read(self, tokens: Tokens, words: Words, mask: tf.Tensor) -> Outputs:
         """The predictor is its own classifier. With its outputs come the spans that it read, and their weights."""
@@ -153,16 +158,18 @@ class PhraseGraph(ServingGraph):
             "complement": targets.split(self.team.complement(table.phrases)),
         }
 
-    def rank(self, tokens: Tokens, words: Words) -> Outputs:
-        """Return each phrase's `starts` and `ends`, its `scores [B, L, T, C]` and its `logits [B, L, T]`."""
-        table = self.table(words, words.valid)
+    def _units(self, tokens: Tokens, table: Table) -> Outputs:
+        """Return all that `evaluate` needs to work out the answer from any of a text's phrases."""
         phrases, offsets = table.phrases, tf.gather(tokens.offsets, table.tokens)
         nothing = tf.fill(tf.shape(phrases.sizes), -1)
         starts = tf.tensor_scatter_nd_min(nothing + tf.int32.max, table.slots, offsets[:, 0])
-        scores = self.team.predictor.scores(phrases) * self.team.predictor.pooling.eligible
+        kept = tf.cast(phrases.valid, tf.float32)[..., None, None] * self.team.predictor.pooling.eligible
         return {
             "starts": tf.where(phrases.valid, starts, nothing),
             "ends": tf.tensor_scatter_nd_max(nothing, table.slots, offsets[:, 1]),
-            "scores": tf.where(phrases.valid[..., None, None], scores, 0.0),
+            "sizes": phrases.sizes,
+            "scores": kept * self.team.predictor.scores(phrases),
+            "complement_scores": kept * self.team.complement.scores(phrases),
+            "bias": phrases.bias,
             "logits": tf.where(phrases.valid[..., None], self.team.generator(phrases), 0.0),
         }

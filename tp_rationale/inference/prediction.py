@@ -34,6 +34,23 @@ class RunnerUp:
 
 
 @dataclass(frozen=True)
+class Passage:
+    """A sentence of a document that has an answer other than the default class. Offsets count in the document."""
+
+    start: int
+    end: int
+    text: str
+    label: str | None
+    """The class, or the tag that was found."""
+    probabilities: dict[str, float]
+    spans: tuple[Span, ...]
+    confidence: float | None = None
+    value: float | None = None
+    target: str | None = None
+    """With several targets, the one that it answers."""
+
+
+@dataclass(frozen=True)
 class Prediction:
     """A text's answer, or its answers to several targets."""
 
@@ -59,6 +76,8 @@ class Prediction:
     """With several targets, each one's own explanation of the same text."""
     labels: list[str] | None = None
     """The tags that are present. Only a model of tags has them."""
+    passages: tuple[Passage, ...] | None = None
+    """If they were asked for."""
 
     @property
     def parts(self) -> dict[str, Self]:

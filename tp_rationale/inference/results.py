@@ -5,14 +5,19 @@ from dataclasses import dataclass
 from typing import Any, SupportsIndex, overload
 
 from tp_rationale.inference.highlighting import notebook_table
-from tp_rationale.inference.prediction import Basis, Prediction, RunnerUp, Span, Status
+from tp_rationale.inference.prediction import Basis, Passage, Prediction, RunnerUp, Span, Status
 
-__all__ = ["Basis", "Explanation", "Explanations", "RunnerUp", "Span", "Status"]
+__all__ = ["Basis", "Explanation", "Explanations", "Passage", "RunnerUp", "Span", "Status"]
 
 
 def _span_objects(spans: Iterable[Span]) -> list[dict[str, Any]]:
     every = (vars(span) | {"key_words": span.key_words and list(span.key_words)} for span in spans)
     return [{key: value for key, value in each.items() if value is not None} for each in every]
+
+
+def _passage_object(passage: Passage) -> dict[str, Any]:
+    stated = {key: value for key, value in vars(passage).items() if value not in (None, {})}
+    return stated | {"spans": _span_objects(passage.spans)}
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class Explanation(Prediction):
         return {
             "text": self.text,
             **answer,
+            **({} if self.passages is None else {"passages": list(map(_passage_object, self.passages))}),
             "status": self.status,
             "truncated": self.truncated,
             "unfamiliar": self.unfamiliar,

@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from tp_rationale.inference.out_of_distribution import OodDetector
-from tp_rationale.players.word_players import Networks, backbones_of
+from tp_rationale.players.word_players import Networks, has_transformer
 from tp_rationale.targets import Targets
 from tp_rationale.text.corpus import distinct_forms
 from tp_rationale.text.flat import positions
@@ -38,6 +38,8 @@ class Answer(NamedTuple):
     from_spans: tf.Tensor  # bool [B, T], whether the predictor gave them, and not the classifier
     absent: tf.Tensor  # bool [B, T], whether they rest on the absence of evidence, in the whole text
     spans: Spans
+    units: Outputs
+    """What lies behind the choice of a rationale, for every unit of each text."""
 
 
 def by_case(spans: Spans, texts: tf.Tensor, targets: int) -> Outputs:
@@ -54,6 +56,15 @@ def by_case(spans: Spans, texts: tf.Tensor, targets: int) -> Outputs:
     }
 
 
+def traced(function: Callable[..., Outputs], *others: tf.TensorSpec) -> Callable[..., Outputs]:
+    """Return a signature that takes `text` and any `others`."""
+    return tf.function(lambda *inputs: function(*inputs), autograph=False).get_concrete_function(_TEXT, *others)
+
+
+def _without_last(outputs: Outputs) -> Outputs:
+    return {name: each[:-1] for name, each in outputs.items()}
+
+
 class ServingGraph(ABC):
     """A trained model's signatures. Each family of players says how it answers. `targets` are calibrated."""
 
@@ -64,7 +75,9 @@ class ServingGraph(ABC):
         self.ood_detector, self.layers = ood_detector, layers
         self.thresholds = tf.Variable(targets.thresholds, trainable=False, name="thresholds")
         """`[T, C]`: the confidence that each answer needs to pass without review."""
+        self.offsets = tf.Variable(targets.offsets, trainable=False, name="offsets")
         self.tokenize = tf.function(self._tokenize, input_signature=[_TEXT], autograph=False)
+        self.explain = tf.function(self._explain, input_signature=[_TEXT], autograph=False)
 
     @abstractmethod
     def answer(self, tokens: Tokens, words: Words) -> Answer:
@@ -74,29 +87,23 @@ class ServingGraph(ABC):
     def read(self, tokens: Tokens, words: Words, mask: tf.Tensor) -> Outputs:
         """Return what the `predictor`, the `classifier` and the `complement` make of the words under `mask [B, L]`."""
 
-    @abstractmethod
-    def rank(self, tokens: Tokens, words: Words) -> Outputs:
-        """Return what lies behind the choice of a rationale, for every unit of each text."""
 
     def signatures(self) -> dict[str, Callable[..., Outputs]]:
-        """Trace the graph."""
+        """Trace the graph. A signature runs only the ops that its outputs need."""
 
-        def traced(function: Callable[..., Outputs], *inputs: tf.TensorSpec) -> Callable[..., Outputs]:
-            def run(*values: tf.Tensor) -> Outputs:
-                return {name: each[:-1] for name, each in function(*values).items()}
-
-            return tf.function(run, autograph=False).get_concrete_function(*inputs)
+        def answers(text: tf.Tensor, with_units: bool = False) -> Outputs:
+            results, by_text, units = self.explain(text)
+            if self.targets.several:
+                by_text["targets"] = tf.tile([self.targets.names], [tf.size(text), 1])
+            else:
+                results = {name: values[:, 0] for name, values in results.items()}
+            return results | by_text | (units if with_units else {})
 
         return {
-            "serving_default": traced(self._explain, _TEXT),
-            "read": traced(self._read, _TEXT, _STARTS, _ENDS),
-            "units": traced(lambda text: self.rank(*self.tokenize(text)), _TEXT),
+            "serving_default": traced(answers),
+            "units": traced(lambda text: answers(text, with_units=True)),
+            "read": traced(self._read, _STARTS, _ENDS),
         }
-
-    def tables(self) -> list[Any]:
-        """Return the lookup tables that an export must track."""
-        pieces = [table for part in backbones_of(*self.layers) for table in part.tables()]
-        return self.networks.lexicon.tables() + pieces
 
     def _tokenize(self, text: tf.Tensor) -> tuple[Tokens, Words]:
         """Return the texts' words, flat and as a padded batch. An extra text spares every op an empty batch."""
@@ -106,7 +113,7 @@ class ServingGraph(ABC):
             return tf.concat([values, [last]], axis=0)
 
         plain, roles = extended(tokens.words, "a"), extended(roles, OPENS_TEXT | OPENS_UNIT)
-        typed = extended(tokens.forms, "a") if backbones_of(*self.layers) else plain
+        typed = extended(tokens.forms, "a") if has_transformer(*self.layers) else plain
         tokens = tokens._replace(
             rows=extended(tokens.rows, tf.size(text)),
             lengths=extended(tokens.lengths[:-1], 1),
@@ -135,9 +142,10 @@ class ServingGraph(ABC):
         inside = tf.reduce_any((2 * starts <= middle) & (middle <= 2 * ends), axis=1)
         inside |= tokens.rows == tf.size(text)
         mask = tf.scatter_nd(positions(tokens.rows), tf.cast(inside, tf.int32), tf.shape(words.ids)) > 0
-        return self.read(tokens, words, mask)
+        return _without_last(self.read(tokens, words, mask))
 
-    def _explain(self, text: tf.Tensor) -> Outputs:
+    def _explain(self, text: tf.Tensor) -> tuple[Outputs, Outputs, Outputs]:
+        """Return the outputs for each text and target, those for each text, and those of its units."""
         tokens, words = self.tokenize(text)
         answer, ok, targets = self.answer(tokens, words), tokens.lengths > 0, self.targets
         absent, unfamiliar = answer.absent & ok[:, None], self.ood_detector(words) & ok
@@ -153,15 +161,12 @@ class ServingGraph(ABC):
         results |= self._decode(answer, ok)
         results["needs_review"] |= (unfamiliar | tokens.truncated | ~ok)[:, None]
         results["basis"] = tf.where(absent, "whole_text", "spans")
-        if targets.several:
-            results["targets"] = tf.tile([targets.names], [tf.size(ok), 1])
-        else:
-            results = {name: values[:, 0] for name, values in results.items()}
-        return results | {
+        by_text = {
             "status": tf.where(ok, "ok", tf.where(tokens.bad_tags, "bad_tags", "empty")),
             "truncated": tokens.truncated,
             "unfamiliar": unfamiliar,
         }
+        return _without_last(results), _without_last(by_text), _without_last(answer.units)
 
     def _decode(self, answer: Answer, ok: tf.Tensor) -> Outputs:
         """Return labels, probabilities and ratings. A model lacks the keys that none of its targets has."""
@@ -179,13 +184,15 @@ class ServingGraph(ABC):
             names, answered = tf.tile(names[None], [tf.size(ok), 1, 1]), ok[:, None] & classes
             temperature = tf.where(answer.from_spans, each("temperature"), each("whole_text_temperature"))
             chances = tf.where(answered[..., None], tf.nn.softmax(outputs / temperature[..., None]), 0.0)
-            best = tf.argmax(chances, axis=2)
-            needed = tf.reduce_sum(tf.one_hot(best, targets.width) * self.thresholds, axis=2)
+            best = tf.argmax(outputs + self.offsets, axis=2)
+            doubtful = tf.reduce_sum(tf.one_hot(best, targets.width) * (chances - self.thresholds), axis=2) < 0
+            for child, parent, disagree in targets.contradictions(best):
+                doubtful |= disagree[:, None] & np.isin(np.arange(len(targets)), (child, parent))
             results = {
                 "label": tf.where(answered, tf.gather(names, best, batch_dims=2), ""),
                 "labels": names,
                 "probabilities": chances,
-                "needs_review": tf.reduce_max(chances, axis=2) < needed,
+                "needs_review": doubtful,
             }
         if not classes.all():
             results["value"] = tf.where(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tp_rationale.examples import YES
-from tp_rationale.inference.results import Explanation, Span
+from tp_rationale.inference.results import Explanation, Passage, Span
 from tp_rationale.targets import Targets
 
 _BY_TEXT = ("status", "truncated", "unfamiliar")
@@ -101,3 +101,39 @@ def unpack(
                 )
             )
         yield together(targets, answers)
+
+
+def _passages(own: dict[str, Any], text: str, targets: Targets) -> Iterator[Passage]:
+    for place in range(own["passage_count"]):
+        target = targets[own["passage_targets"][place]]
+        start, end = own["passage_starts"][place], own["passage_ends"][place]
+        answer = target.describe(own["probabilities"][place] if target.labels else [own["value"][place]])
+        yield Passage(
+            start,
+            end,
+            text[start:end],
+            target.name if target.kind == "tag" else answer["label"],
+            answer["probabilities"],
+            weighed_spans(text, *(own[name][place] for name in BY_SPAN)),
+            answer["probabilities"].get(answer["label"]),
+            answer.get("value"),
+            target.name or None,
+        )
+
+
+def unpack_passages(
+    outputs: dict[str, np.ndarray], texts: Sequence[str], targets: Targets, **about: Any
+) -> Iterator[Explanation]:
+    """Yield the explanations of some documents. A target with a default class gets its strongest sentence's answer."""
+    for row, text in enumerate(texts):
+        own = {name: np.asarray(values[row]).tolist() for name, values in outputs.items()}
+        passages, status = tuple(_passages(own, text, targets)), outputs["status"][row].decode()
+        common = about | {name: own[name] for name in ("truncated", "unfamiliar", "needs_review")}
+        answers = []
+        for number, target in enumerate(targets):
+            spans = tuple(span for each in passages if (each.target or "") == target.name for span in each.spans)
+            answer = target.describe(own["strongest"][number] if target.default and status == "ok" else [])
+            absent = status == "ok" and not spans
+            answer |= {"basis": "whole_text", "spans": (Span(0, len(text), text),)} if absent else {"spans": spans}
+            answers.append(Explanation(text, status=status, **common, **answer))
+        yield replace(together(targets, answers), passages=passages)

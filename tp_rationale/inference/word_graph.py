@@ -65,15 +65,17 @@ class WordGraph(ServingGraph):
             "span_starts": take(tokens.offsets[:, 0], take(token, first)),
             "span_ends": take(tokens.offsets[:, 1], take(token, final)),
         }
-        return Answer(outputs, asked, absent, Spans(tf.gather(cases, take(rows, first)), offsets))
+        spans = Spans(tf.gather(cases, take(rows, first)), offsets)
+        return Answer(outputs, asked, absent, spans, self._before_the_game(words, full_text))
 
     def read(self, tokens: Tokens, words: Words, mask: tf.Tensor) -> Outputs:
         kept = words.keep(mask, self.config.packing)
         names = ("predictor", "classifier", "complement")
         return {name: self.targets.split(self.team.players[name](kept)) for name in names}
 
-    def rank(self, tokens: Tokens, words: Words) -> Outputs:
-        """Return `logits [B, L, T]`: those of the generator before the game, or of the served one if it had none."""
-        logits = self._generate(self.pretrained or self.team.generator, words, self._full_text(words))
-        logits = logits if logits.shape.rank == 3 else logits[..., None]
-        return {"logits": logits + tf.zeros(len(self.targets))}
+    def _before_the_game(self, words: Words, full_text: tf.Tensor) -> Outputs:
+        """Return the `logits [B, L, T]` of the generator as it was then."""
+        if not self.pretrained:
+            return {}
+        logits = self._generate(self.pretrained, words, full_text)
+        return {"logits": (logits if logits.shape.rank == 3 else logits[..., None]) + tf.zeros(len(self.targets))}

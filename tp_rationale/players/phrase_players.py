@@ -129,6 +129,8 @@ class PhrasePlayers:
         self.generator = PhraseGenerator(targets, features)
         self.predictor = PhrasePredictor(targets, features, "predictor")
         self.complement = PhrasePredictor(targets, features, "complement")
+        self.offsets = tf.Variable(targets.offsets, trainable=False)
+        """`[T, C]`, as `Target.offsets`."""
 
     @property
     def players(self) -> dict[str, keras.Model]:

@@ -187,6 +187,6 @@ def case_logits(
     return tf.reshape(pool(tf.reshape(logits, [-1]), tf.reshape(words.roles, [-1])), tf.shape(words.roles))
 
 
-def backbones_of(*layers: keras.layers.Layer) -> list[Backbone]:
-    """Return the vocabularies of the transformers in some layers."""
-    return [part for _, part in named_parts(layers).values() if isinstance(part, Backbone)]
+def has_transformer(*layers: keras.layers.Layer) -> bool:
+    """Tell whether some layers hold one, and so read words as they were typed."""
+    return any(isinstance(part, Backbone) for _, part in named_parts(layers).values())

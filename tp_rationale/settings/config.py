@@ -187,6 +187,7 @@ class Config(GameSettings, ScheduleSettings, BudgetSettings, ClassifierSettings)
     recipe: Literal["default", "paper", "dr", "mcd"] = "default"
     required_accuracy: float | None = Field(None, gt=0, le=1)
     per_class: bool = False
+    required_recall: float | None = Field(None, gt=0, lt=1)
 
     @property
     def uses_transformer(self) -> bool:
@@ -201,6 +202,8 @@ class Config(GameSettings, ScheduleSettings, BudgetSettings, ClassifierSettings)
     def _has_classes(self) -> Self:
         if self.task == "regression" and self.required_accuracy:
             raise ValueError("required_accuracy needs classes: leave it out for regression")
+        if self.task == "regression" and self.required_recall:
+            raise ValueError("required_recall needs classes: leave it out for regression")
         if self.per_class and not self.required_accuracy:
             raise ValueError("per_class needs an accuracy for each class to meet: give required_accuracy too")
         return self

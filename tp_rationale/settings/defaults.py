@@ -35,6 +35,8 @@ class Profile(NamedTuple):
     """In the average text, as is the next."""
     cases: float = 1.0
     tags: bool = False
+    skewed: bool = False
+    """Whether a class is rare."""
     marked_words: float = 0.0
     """In the average rationale, where enough of people's marks are learnt."""
 
@@ -77,16 +79,17 @@ def fill_defaults(config: Config, data: Profile) -> Config:
     rows, length, counts = len(data.lengths), clipped_mean(data.lengths), np.sort(data.class_counts)
     unit = _unit(config, data)
     phrases = unit in ("phrase", "sentence")
+    if config.required_recall and not phrases:
+        raise UsageError("required_recall needs phrase players. Leave it out, or give --unit phrase.")
     small, transformer = rows < 3000, config.encoder == "transformer"
     linear = phrases and config.members != ("bilstm",)
     many = len(counts) > (10 if linear else 5)  # up to ten, other members make up for a narrow network
-    skewed = len(counts) > 1 and counts[-1] > 3 * np.median(counts[:-1])
     departures: list[tuple[bool, dict[str, Any]]] = [
         (True, {"language": data.language, "unit": unit}),
         (small or transformer, {"batch_size": 32}),
         (small or many, {"pretrained_size": 384, "dropout": 0.4}),
         (many, {"units": 128}),
-        (data.tags or (skewed and not linear), {"class_weighting": 0.5}),
+        (data.tags or data.skewed, {"class_weighting": 0.5}),
         (length > _LONG and not phrases, {"evidence_window": 4, "generator_rate": 5e-4}),
         (length > 10 * _LONG and not phrases, {"lstm_window": 256}),
         (not small and "classifier_steps" not in config.model_fields_set, {"classifier_rounds": 3}),

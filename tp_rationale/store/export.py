@@ -35,8 +35,8 @@ def _write_graph(folder: Path, graph: ServingGraph) -> Callable[[tf.Tensor], Out
     # The Keras models stay out, since the C++ runtime cannot find their variables.
     saved, signatures = tf.Module(), graph.signatures()
     used = {id(each): each for traced in signatures.values() for each in cast(Any, traced).variables}
-    saved.thresholds, saved.traced, saved.tables = graph.thresholds, list(signatures.values()), graph.tables()
-    saved.weights = [each for each in used.values() if each is not graph.thresholds]
+    saved.thresholds, saved.offsets, saved.traced = graph.thresholds, graph.offsets, list(signatures.values())
+    saved.weights = [each for each in used.values() if each is not graph.thresholds and each is not graph.offsets]
     tf.saved_model.save(saved, str(folder), signatures=signatures)
     return signatures["serving_default"]
 

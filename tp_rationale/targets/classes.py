@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ SHIFTS = np.linspace(-6, 6, 121)
 UNLIKELY = 0.05
 """A probability below this rules a label out."""
 _MOST_SURPRISE = 5.0
+_SKEW, _FEWEST_OF_COMMON = 3, 40
 _UNSEEN = -4.0
 """A linear model's output for a class that none of its rows had."""
 
@@ -52,8 +54,10 @@ class Classes(Target):
 
     def describe(self, answer: Sequence[float]) -> dict[str, Any]:
         chances = dict(zip(self.labels, answer, strict=False))
+        odds = [chance * math.exp(offset) for chance, offset in zip(answer, self.offsets, strict=False)]
+        odds = odds or list(chances.values())
         return {
-            "label": max(chances, key=chances.__getitem__, default=None),
+            "label": self.labels[odds.index(max(odds))] if odds else None,
             "probabilities": {label: round(float(p), DECIMALS) for label, p in chances.items()},
         }
 
@@ -62,7 +66,7 @@ class Classes(Target):
         return np.reshape(rows, (-1, self.size))
 
     def decide(self, answers: np.ndarray) -> np.ndarray:
-        return metrics.predicted_labels(answers)
+        return metrics.predicted_labels(answers * np.exp(self.offsets or 0))
 
     @staticmethod
     def loss(outputs: tf.Tensor, truth: tf.Tensor) -> tf.Tensor:
@@ -210,18 +214,28 @@ class Classes(Target):
             card["semeval_macro_f1"] = metrics.semeval_macro_f1(self.labels, truths, decisions)
         return card
 
+    def rare_classes(self, counts: np.ndarray) -> np.ndarray:
+        ranked = np.sort(counts[counts > 0])
+        skewed = len(ranked) > 1 and ranked[-1] >= _FEWEST_OF_COMMON and ranked[-1] > _SKEW * np.median(ranked[:-1])
+        return skewed & (counts > 0) & (_SKEW * counts < counts.max())
+
+    def quality(self, truths: np.ndarray, decisions: np.ndarray) -> float:
+        skewed = self.rare_classes(np.bincount(truths)).any()
+        return metrics.macro_f1(truths, decisions) if skewed else super().quality(truths, decisions)
+
     def details(self, truths: np.ndarray, answers: np.ndarray, unfamiliar: np.ndarray) -> Scores:
         decisions, matrix = self.decide(answers), np.zeros((self.size, self.size + 1), int)
         np.add.at(matrix, (truths, decisions), 1)  # `NO_LABEL` indexes the extra, last column
         counts = metrics.class_counts(truths, decisions, self.size)
+        rare = self.rare_classes(counts[:, 2])
         return {
-            "calibration_error": metrics.calibration_error(answers, truths),
-            "coverage": metrics.coverage(
-                answers, truths, self.class_thresholds or self.review_threshold, unfamiliar
+            "calibration_error": metrics.calibration_error(self.decided(answers), truths),
+            "coverage": metrics.coverage(self.decided(answers), truths, self.class_thresholds or self.review_threshold, unfamiliar
             ),
             "per_class": {
-                label: {"examples": own[2], **metrics.named_scores(own)}
-                for label, own in zip(self.labels, counts, strict=True)
+                label: {"examples": own[2], **metrics.named_scores(own), "rare": rare[number]}
+                | {"average_precision": metrics.average_precision(answers[:, number], truths == number)}
+                for number, (label, own) in enumerate(zip(self.labels, counts, strict=True))
             },
             "confusion": {"labels": self.labels, "counts": matrix[:, :-1], "unanswered": matrix[:, -1]},
         }

@@ -20,6 +20,7 @@ from tp_rationale.targets.tag import Tag
 from tp_rationale.targets.target import Target
 
 KINDS: dict[str, type[Target]] = {kind.kind: kind for kind in (Classes, Rating, Tag)}
+_OPTIONAL = ("class_thresholds", "offsets", "parent", "parent_labels")
 
 
 class Targets(tuple[Target, ...]):
@@ -42,7 +43,7 @@ class Targets(tuple[Target, ...]):
     def to_json(self) -> list[dict[str, Any]]:
         """Return the targets as `model.json` holds them."""
         every = ({"kind": target.kind, **dataclasses.asdict(target)} for target in self)
-        return [{k: v for k, v in each.items() if v or k != "class_thresholds"} for each in every]
+        return [{k: v for k, v in each.items() if v or k not in _OPTIONAL} for each in every]
 
     @property
     def names(self) -> list[str]:
@@ -84,6 +85,22 @@ class Targets(tuple[Target, ...]):
     def thresholds(self) -> np.ndarray:
         """`[T, C]`: the confidence that each answer needs to pass without review."""
         return np.array([each.thresholds + [0.0] * (self.width - each.size) for each in self], np.float32)
+
+    @cached_property
+    def offsets(self) -> np.ndarray:
+        """`[T, C]`: what is added to the log-probabilities before a label is chosen."""
+        return np.array([[*each.offsets, *[0.0] * (self.width - len(each.offsets))] for each in self], np.float32)
+
+    def contradictions(self, decisions: Any) -> list[tuple[int, int, Any]]:
+        """Return each target that has a parent, that parent, and the rows of `decisions [N, T]` where they disagree."""
+        found = []
+        for number, target in enumerate(self):
+            if target.parent:
+                parent = self.names.index(target.parent)
+                wanted = [self[parent].labels.index(label) for label in target.parent_labels]
+                needed = tf.gather(tf.constant(wanted, tf.int64), decisions[:, number])
+                found.append((number, parent, needed != decisions[:, parent]))
+        return found
 
     def encode(self, examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
         """Return the truth `[N, T, C]`, and where it is known `[N, T]`."""

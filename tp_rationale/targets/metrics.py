@@ -196,3 +196,10 @@ def wilson_interval(rate: np.ndarray, count: np.ndarray, deviations: float) -> t
     middle = rate + weight / 2
     spread = np.sqrt(weight * rate * (1 - rate) + weight**2 / 4)
     return (middle - spread) / (1 + weight), (middle + spread) / (1 + weight)
+
+
+def average_precision(scores: np.ndarray, present: np.ndarray) -> float | None:
+    """Return the area under the curve of precision against recall, or None if no row has the class."""
+    from sklearn.metrics import average_precision_score
+
+    return float(average_precision_score(present, scores)) if present.any() else None

@@ -35,6 +35,9 @@ class Tag(Classes):
         counts = metrics.class_counts(truths, decisions, self.size)[self.labels.index(YES)]
         return super().main_scores(truths, decisions) | metrics.named_scores(counts)
 
+    def rare_classes(self, counts: np.ndarray) -> np.ndarray:
+        return (np.arange(len(counts)) != self.default_number) & (counts > 0)
+
     def quality(self, truths: np.ndarray, decisions: np.ndarray) -> float:
         return self.scores(truths, decisions)["f1"]
 

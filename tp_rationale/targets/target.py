@@ -57,6 +57,11 @@ class Target(ABC):
     """The confidence below which an answer needs review. With `class_thresholds` it is their highest."""
     class_thresholds: list[float] = field(default_factory=list)
     """One for each label, if each class must reach the required accuracy."""
+    offsets: list[float] = field(default_factory=list)
+    """Added to each label's log-probability before the best is chosen, so that a rare class need not be the likeliest."""
+    parent: str = ""
+    parent_labels: list[str] = field(default_factory=list)
+    """Another target, and for each label the one answer to it that goes with this, as a shelf has one department."""
 
     @classmethod
     @abstractmethod
@@ -124,6 +129,10 @@ class Target(ABC):
     @abstractmethod
     def decide(self, answers: np.ndarray) -> np.ndarray:
         """Return the decisions."""
+
+    def decided(self, answers: np.ndarray) -> np.ndarray:
+        """Return probabilities with zeros for all but the label that is given."""
+        return answers * (np.arange(answers.shape[1]) == self.decide(answers)[:, None])
 
     # Learning. `Equations` says what the functions of tensors mean.
 
@@ -257,6 +266,10 @@ class Target(ABC):
     def details(self, truths: np.ndarray, answers: np.ndarray, unfamiliar: np.ndarray) -> Scores:
         """Return the scores that only the model itself gets."""
         return {}
+
+    def rare_classes(self, counts: np.ndarray) -> np.ndarray:
+        """Flag the classes that accuracy would hide, given each one's rows."""
+        return np.zeros(len(counts), bool)
 
     def f1_classes(self) -> range:
         """Return the classes that count when F1 is pooled over several targets."""

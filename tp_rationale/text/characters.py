@@ -20,6 +20,8 @@ _KINDS, _NAMES = np.divmod(np.arange((APOSTROPHE + 1) * (len(_NAMED) + 1)), len(
 BLANK = 0
 """The sort of a plain space."""
 ITSELF = -1
+NOTHING = 0x2060
+"""An invisible code point. It fills the places of those that were merged into one, so that offsets hold."""
 
 _UNSPACED_SCRIPTS = (
     (0x0E00, 0x0FFF),  # Thai, Lao, Tibetan
@@ -32,6 +34,8 @@ _UNSPACED_SCRIPTS = (
     (0x1B000, 0x1B16F),
 )
 _SAME = dict.fromkeys("’‘`´ʼ＇", "'") | dict.fromkeys("“”„", '"') | dict.fromkeys("‐‑–—−", "-")
+_OTHER_KEYBOARDS = {"İ": "i", "ı": "i", "ي": "ی", "ك": "ک"}
+"""Turkish has a dotless i, which capitals and other keyboards lose. Arabic and Persian differ in two letters."""
 _MARKS_IN_USE = (0x0E33, 0x0EB3, 0xFF9E, 0xFF9F)  # letters to Unicode, but never apart from the one before
 _TABLE_END, _CHUNK_BYTES = 0x20000, 500_000
 _ABOVE_TABLE = {0xDFFFF: ALONE, 0xE0FFF: INVISIBLE, 0x10FFFF: SYMBOL}
@@ -49,7 +53,8 @@ def _kinds() -> np.ndarray:
     rules = {
         APOSTROPHE: np.isin(points, [ord(each) for each in ("'", *_SAME) if _SAME.get(each, each) == "'"]),
         SPACE: (major == "Z") | (categories == "Cc") | (points == 0x200B),
-        INVISIBLE: (categories == "Cf") | within((0xFE00, 0xFE0F)),
+        INVISIBLE: (categories == "Cf")
+        | within((0xFE00, 0xFE0F), (0x640, 0x640)),  # the last stretches Arabic
         MARK: (major == "M") | np.isin(points, _MARKS_IN_USE) | within((0x1F3FB, 0x1F3FF)),  # or a skin tone
         DIGIT: categories == "Nd",
         ALONE: (major == "L") & within(*_UNSPACED_SCRIPTS),
@@ -87,8 +92,8 @@ def fold(text: str) -> str:
 
 
 def _fold_character(character: str) -> str:
-    if character in _SAME:
-        return _SAME[character]
+    if same := _SAME.get(character) or _OTHER_KEYBOARDS.get(character):
+        return same
     if "가" <= character <= "힣":  # Hangul syllables stay whole
         return character
     folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())

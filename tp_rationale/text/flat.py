@@ -1,5 +1,7 @@
 """Ops on flat sequences, each in few nodes: every node is traced, stored, loaded and optimised at each start."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import tensorflow as tf
 
@@ -78,3 +80,19 @@ def last_before(flags: tf.Tensor) -> tf.Tensor:
 def positions(rows: tf.Tensor) -> tf.Tensor:
     """Return the `[row, place in it]` of each item of some sorted `rows [N]`."""
     return tf.stack([rows, tf.range(tf.size(rows)) - rank(rows, rows)], axis=1)
+
+
+def numbered(words: tf.Tensor, known: Sequence[str]) -> tf.Tensor:
+    """Return the index of each of `words [N]` among some distinct ones, or their count if it is not there."""
+    numbers = tf.unique(tf.concat([tf.constant(known, tf.string), words], 0)).idx[len(known) :]
+    return tf.minimum(numbers, len(known))
+
+
+def matched_by(marked: tf.Tensor) -> tf.Tensor:
+    """Say of each code point of some strings, laid end to end, whether it lies between two bytes 0xFF.
+
+    No UTF-8 text has that byte, so a regular expression's replacement can mark its matches with it.
+    """
+    bytes_ = tf.cast(tf.io.decode_raw(tf.strings.reduce_join(marked), tf.uint8), tf.int32)
+    marker = bytes_ == 0xFF
+    return take(runs(marker), places(~marker & (bytes_ // 64 != 2))) % 2 == 1

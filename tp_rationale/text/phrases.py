@@ -62,8 +62,8 @@ def _shortened(
 
 def find_phrases(
     tokens: Tokens, syntax: Syntax, unit: str, longest: int | None = None, most: int | None = None
-) -> tf.Tensor:
-    """Say of each token whether it opens a `phrase` or a `sentence`. None has more than `most` tokens."""
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """Say of each token whether it opens a `phrase` or a `sentence` of at most `most` tokens, and a whole sentence."""
     typed, words, at = syntax.typed, syntax.words, syntax.opens
     # A number or an initial that stands alone is a clause's numbering.
     content = tf.cast(typed.opens & ~words.filler & ~shaped(typed.shapes, "03iJ"), tf.int32)
@@ -75,7 +75,10 @@ def find_phrases(
     clause, pause = allowed & (at.clause | line), allowed & at.pause & ~in_name
     joining = allowed & words.conjunction
 
-    opens = _apart(tokens.opens_text | (tokens.line_breaks > 1), at.sentence, content)
+    sentences = _apart(tokens.opens_text | (tokens.line_breaks > 1), at.sentence, content)
+    # People leave out full stops: `thanks a lot We had fun`.
+    unmarked = shaped(typed.shapes, "A") & words.filler & ahead(shaped(typed.shapes, "a"), -1) & typed.spaced
+    opens = _apart(sentences, unmarked & at.word & ahead(shaped(typed.shapes, "aI"), 1), content)
     if unit == "phrase":
         opens = _apart(opens, clause, content)
         spoken = tf.cast(typed.opens & ~words.idle, tf.int32)
@@ -95,4 +98,4 @@ def find_phrases(
     halves = tf.where(shaped(typed.shapes, shape.UNSPACED), 1, 2)
     most = min(most or _MOST_TOKENS, _MOST_TOKENS)
     opens = _shortened(opens, allowed, worth, content, halves, min(longest or LONGEST[unit], most))
-    return _sides(tf.ones_like(halves), runs(opens))[0] % most == 0
+    return _sides(tf.ones_like(halves), runs(opens))[0] % most == 0, sentences

@@ -39,21 +39,21 @@ class Reading(NamedTuple):
             *((config.phrase_length, config.max_words) if config.reads_phrases else ()),
         )
 
-    def __call__(self, texts: tf.Tensor) -> tuple[Tokens, tf.Tensor]:
+    def __call__(self, texts: tf.Tensor, max_length: int | None = None) -> tuple[Tokens, tf.Tensor]:
         """Return the tokens of `texts [B]`, and their roles in the units."""
-        return _traced(self)(texts)
+        return _traced(self._replace(max_length=0))(texts, max_length or self.max_length)
 
-    def _read(self, texts: tf.Tensor) -> tuple[Tokens, tf.Tensor]:
-        tokens = tokenize(texts, self.max_length, self.entities, self.ignored.hide if self.ignored else None)
+    def _read(self, texts: tf.Tensor, max_length: tf.Tensor) -> tuple[Tokens, tf.Tensor]:
+        tokens = tokenize(texts, max_length, self.entities, self.ignored.hide if self.ignored else None)
         roles = find_roles(tokens, self.unit, self.language, self.phrase_length, self.max_words)
         return tokens, roles if self.trims else tf.bitwise.bitwise_and(roles, ~IDLE)
 
 
 @functools.cache
-def _traced(reading: Reading) -> Callable[[tf.Tensor], tuple[Tokens, tf.Tensor]]:
+def _traced(reading: Reading) -> Callable[[tf.Tensor, int], tuple[Tokens, tf.Tensor]]:
     """Trace the tokenizer once, for training and for the export."""
     return tf.function(
-        lambda texts: reading._read(texts),
-        input_signature=[tf.TensorSpec([None], tf.string)],
+        lambda texts, max_length: reading._read(texts, max_length),
+        input_signature=[tf.TensorSpec([None], tf.string), tf.TensorSpec([], tf.int32)],
         autograph=False,
     )

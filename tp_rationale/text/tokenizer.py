@@ -22,6 +22,7 @@ from tp_rationale.text.characters import (
     JOINER,
     LETTER,
     MARK,
+    NOTHING,
     SPACE,
     STOPS,
     SYMBOL,
@@ -29,7 +30,8 @@ from tp_rationale.text.characters import (
     of_kind,
 )
 from tp_rationale.text.entity_tags import distances, find_tags
-from tp_rationale.text.flat import ahead, around, covered, encode, places, ranges, rank, take
+from tp_rationale.text.flat import ahead, around, covered, encode, over, places, ranges, rank, runs, take
+from tp_rationale.text.markup import without_markup
 
 MAX_BYTES = 4_000_000
 """The graph looks no further into one text."""
@@ -51,6 +53,8 @@ _RULES = [
 ]
 """A run of characters, a place in it, and whether a word goes on there. The first rule that fits decides."""
 _BEHIND, _AHEAD = 2, 3
+_LONG_NUMBER = 7
+_UNSEEN = r"[\x{640}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2060}\x{2066}-\x{2069}]"
 
 
 class Spelling(NamedTuple):
@@ -71,7 +75,7 @@ class Tokens(NamedTuple):
     offsets: tf.Tensor  # int32 [N, 2]
     opens_text: tf.Tensor  # bool [N]
     opens_sentence: tf.Tensor  # bool [N]
-    follows_tag: tf.Tensor  # bool [N], an entity's tag or ignored text lies just before it
+    follows_tag: tf.Tensor  # bool [N], markup, an entity's tag or ignored text lies just before it
     distances: tf.Tensor  # int32 [N, 2], in words, to each entity; zeros without entities
     lengths: tf.Tensor  # int32 [B]
     truncated: tf.Tensor  # bool [B]
@@ -89,10 +93,12 @@ class Tokens(NamedTuple):
 
 
 class Characters(NamedTuple):
-    """The `P` code points of `B` texts, laid end to end. A space is added to each text, and no rule looks past it."""
+    """The `P` code points of `B` texts, laid end to end. A tab is added to each text, and no rule looks past it."""
 
     splits: tf.Tensor  # int32 [B + 1], where each text begins
-    points: tf.Tensor  # int32 [P]
+    points: tf.Tensor  # int32 [P], as typed
+    spelt: tf.Tensor  # int32 [P], as read
+    markup: tf.Tensor  # bool [P]
     sorts: tf.Tensor  # int32 [P], of `text.characters`
     ids: tf.Tensor  # int32 [P], into `folded`
     folded: tf.Tensor  # int32 [distinct points, FOLD_WIDTH]
@@ -106,18 +112,41 @@ class Characters(NamedTuple):
         return self._replace(sorts=tf.where(hidden, BLANK, self.sorts))
 
 
+def _hangul_composed(points: tf.Tensor) -> tf.Tensor:
+    """Join Korean letters into syllables, as a Mac's file names and some exports do not."""
+    at = places((points >= 0x1100) & (points <= 0x1112))
+    first, vowel, last = (take(tf.pad(points, [[0, 2]]), at + step) for step in range(3))
+    vowel, last = vowel - 0x1161, tf.where((last > 0x11A7) & (last <= 0x11C2), last - 0x11A7, 0)
+    whole, longer = places((vowel >= 0) & (vowel < 21)), places((vowel >= 0) & (vowel < 21) & (last > 0))
+    syllables = take(0xAC00 + ((first - 0x1100) * 21 + vowel) * 28 + last, whole)
+    merged = tf.concat([take(at, whole) + 1, take(at, longer) + 2], 0)
+    values = tf.concat([syllables, tf.fill(tf.shape(merged), NOTHING)], 0)
+    return tf.tensor_scatter_nd_update(points, tf.concat([take(at, whole), merged], 0)[:, None], values)
+
+
+def _long_numbers_by_shape(points: tf.Tensor) -> tf.Tensor:
+    """Read the digits of a card, a telephone or an account as zeros. A hash of them could be undone by trying all."""
+    at = places((points >= ord("0")) & (points <= ord("9")))
+    gap, between = at - ahead(at, -1), take(points, tf.maximum(at - 1, 0))
+    parted = (between == ord(".")) | (between == ord("-")) | (between == ord(" "))
+    long = over("sum", tf.ones_like(at), runs((gap > 2) | ((gap == 2) & ~parted))) >= _LONG_NUMBER
+    at = take(at, places(long))
+    return tf.tensor_scatter_nd_update(points, at[:, None], tf.fill(tf.shape(at), ord("0")))
+
+
 def decode(texts: tf.Tensor) -> Characters:
     """Return the characters of `texts [B]`. What is not UTF-8 becomes a replacement character."""
-    cut = tf.strings.join([tf.strings.substr(texts, 0, MAX_BYTES), " "])
+    cut = tf.strings.join([tf.strings.substr(texts, 0, MAX_BYTES), "\t"])
     splits, points = tf.raw_ops.UnicodeDecode(
         input=cut, input_encoding="UTF-8", errors="replace", Tsplits=tf.int32
     )
-    distinct, ids = tf.unique(points)
+    spelt, markup = without_markup(cut, splits, points)
+    distinct, ids = tf.unique(spelt := _long_numbers_by_shape(_hangul_composed(spelt)))
     lasts, sorts, folded = characters.table()
     entry = rank(distinct, lasts)
     folded = take(folded, entry)
     folded = tf.where(folded == characters.ITSELF, tf.expand_dims(distinct, 1), folded)
-    return Characters(splits, points, take(take(sorts, entry), ids), ids, folded)
+    return Characters(splits, points, spelt, markup, take(take(sorts, entry), ids), ids, folded)
 
 
 def _joins_previous(sorts: tf.Tensor) -> tf.Tensor:
@@ -151,12 +180,13 @@ def spell(text: Characters, starts: tf.Tensor, ends: tf.Tensor) -> Spelling:
     """Return some words as typed and folded."""
     ends = tf.minimum(ends, starts + MAX_WORD_CHARACTERS)
     splits, inside = ranges(starts, ends)
-    typed, ids = tf.unique(encode(splits, take(text.points, inside)))
+    typed, ids = tf.unique(encode(splits, take(text.spelt, inside)))
     last = (tf.math.unsorted_segment_max(each, ids, tf.size(typed)) for each in (starts, ends))
     splits, inside = ranges(*last)
     parts = tf.reshape(take(text.folded, take(text.ids, inside)), [-1])
     used = places(parts > 0)
     folded = encode(rank(splits * characters.FOLD_WIDTH, used), take(parts, used))
+    typed = tf.strings.regex_replace(typed, _UNSEEN, "")
     return Spelling(typed, tf.where(folded == "''", '"', folded), ids)  # pre-split text has `` and ''
 
 
@@ -182,7 +212,7 @@ def _opens_sentence(first: tf.Tensor, size: tf.Tensor, opens_text: tf.Tensor) ->
 
 def tokenize(
     texts: tf.Tensor,
-    max_length: int,
+    max_length: int | tf.Tensor,
     entities: bool = False,
     hide: Callable[[Characters], tf.Tensor] | None = None,
 ) -> Tokens:
@@ -192,16 +222,15 @@ def tokenize(
     `hide` flags are read as if they had been deleted, except that the two sides of a gap never become one word.
     """
     text = decode(texts)
-    whitespace, passed_over = take(of_kind(SPACE), text.sorts), None
+    whitespace, passed_over = take(of_kind(SPACE), text.sorts), text.markup
     if entities:
         tags = find_tags(text.points)
-        passed_over = covered(tags.starts, tags.ends, tf.size(text.points))
-        text = text.without(passed_over)
+        in_tags = covered(tags.starts, tags.ends, tf.size(text.points))
+        text, passed_over = text.without(in_tags), passed_over | in_tags
     if hide:
         hidden = hide(text)
         whitespace &= ~hidden
-        visible = hidden & take(~of_kind(SPACE, INVISIBLE), text.sorts)
-        passed_over = visible if passed_over is None else passed_over | visible
+        passed_over |= hidden & take(~of_kind(SPACE, INVISIBLE), text.sorts)
         text = text.without(hidden)
 
     starts, ends = find_words(text)
@@ -218,7 +247,7 @@ def tokenize(
         bad_tags &= lengths > 0
         read = tf.where(bad_tags, 0, read)
     kept = places(position < take(read, rows))
-    follows_tag = tf.zeros_like(opens_text) if passed_over is None else _count_before(passed_over, starts) > 0
+    follows_tag = _count_before(passed_over, starts) > 0
     starts, ends, rows, opens_text = (take(each, kept) for each in (starts, ends, rows, opens_text))
 
     spaced = opens_text | (_count_before(whitespace, starts) > 0)

@@ -4,13 +4,13 @@ Each token is written as one character, its *shape*, so that a regular expressio
 shapes of letters and numbers are letters and digits, so `\\b` and `\\B` look at a neighbouring token.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
-from tp_rationale.text.flat import ahead, around, encode, places, take
+from tp_rationale.text.flat import ahead, around, encode, numbered, places, take
 from tp_rationale.text.languages import abbreviations
 from tp_rationale.text.tokenizer import Tokens
 
@@ -86,15 +86,6 @@ class TypedWords(NamedTuple):
 def shaped(shapes: tf.Tensor, options: str) -> tf.Tensor:
     """Say of each shape whether it is one of `options`."""
     return take(np.isin(np.arange(128), list(options.encode())), shapes)
-
-
-def numbered(words: tf.Tensor, known: Sequence[str]) -> tf.Tensor:
-    """Return the index of each of `words [N]` among some distinct ones, or their count if it is not there.
-
-    There is no table, so an export has none to track.
-    """
-    numbers = tf.unique(tf.concat([tf.constant(known, tf.string), words], 0)).idx[len(known) :]
-    return tf.minimum(numbers, len(known))
 
 
 def listed(words: tf.Tensor, ids: tf.Tensor, *lists: Iterable[str]) -> list[tf.Tensor]:

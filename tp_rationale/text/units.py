@@ -21,6 +21,8 @@ IDLE = 16
 """Punctuation or a handle, with which a piece of words neither begins nor ends."""
 OPENS_WORD = 32
 """Within a phrase, the token opens what would be a word unit."""
+OPENS_SENTENCE = 64
+"""Known only where units are phrases or sentences."""
 PADDING = OPENS_TEXT | OPENS_UNIT | FILLER | IDLE
 
 
@@ -40,7 +42,8 @@ def find_roles(
         IDLE: syntax.words.idle,
     }
     if unit in LONGEST:
-        bits |= {OPENS_UNIT: find_phrases(tokens, syntax, unit, longest, most), OPENS_WORD: word}
+        phrases, sentences = find_phrases(tokens, syntax, unit, longest, most)
+        bits |= {OPENS_UNIT: phrases, OPENS_WORD: word, OPENS_SENTENCE: sentences}
     return tf.add_n([bit * tf.cast(flags, tf.int32) for bit, flags in bits.items()])
 
 

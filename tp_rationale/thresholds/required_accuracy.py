@@ -81,6 +81,7 @@ def requiring(targets: Targets, judged: Judged | None, accuracy: float, per_clas
             return replace(target, review_threshold=accuracy, class_thresholds=[])
         rows = judged.known[:, number] & judged.answers[:, number].any(axis=1)
         answers, truth = (each[rows, number, : target.size] for each in (judged.answers, judged.truth))
+        answers = target.decided(answers)
         each = class_thresholds(answers, truth.argmax(axis=1), accuracy) if per_class else []
         highest = max(each) if each else review_threshold(answers, truth.argmax(axis=1), accuracy)
         return replace(target, review_threshold=highest, class_thresholds=each)
@@ -94,13 +95,14 @@ def handled(targets: Targets, judged: Judged) -> dict[str, Any]:
     for number, target in enumerate(targets):
         if not target.labels:
             continue
-        answers, known = judged.answers[:, number, : target.size], judged.known[:, number]
+        answers, known = target.decided(judged.answers[:, number, : target.size]), judged.known[:, number]
         passed, answered = passes(answers, target.thresholds), answers.argmax(axis=1)
         every &= passed
-        right = answered == judged.truth[:, number].argmax(axis=1)
+        right = answered == (truths := judged.truth[:, number].argmax(axis=1))
         found[target.name] = _counts(known, passed, right) | {
             "classes": {
                 label: _counts(known & answers.any(axis=1) & (answered == place), passed, right)
+                | {"missed_unreviewed": int((known & passed & ~right & (truths == place)).sum())}
                 for place, label in enumerate(target.labels)
             }
         }

@@ -46,6 +46,11 @@ class Texts:
         """Return the dev texts, or the training texts."""
         return self.take(np.flatnonzero(self.in_dev == dev))
 
+    def rare_classes(self, targets: Targets) -> np.ndarray:
+        """Return bool `[T, C]`."""
+        counts = self.truth.sum(axis=0)
+        return np.stack([target.rare_classes(own) for target, own in zip(targets, counts, strict=True)])
+
     def weights(self, targets: Targets, strength: float) -> np.ndarray:
         """Return `[N, T]`: each answer's weight, by the rarity of its class, and 0 where it is not known."""
         rows, which = np.nonzero(self.known)

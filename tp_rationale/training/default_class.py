@@ -31,6 +31,8 @@ _APART = 0.55
 """With no help from its name, a class's cues are also at most this share of the next weakest class's."""
 _LEAST_STRENGTH = 0.2
 """Below this the other classes have no cues either, and nothing can be told."""
+_BACKGROUND = 2 / 3
+"""A class with this share of the rows is what the others stand out from, unless its cues are the stronger."""
 _COMMON = 0.05
 """A class with a smaller share of the rows may have weak cues from that alone."""
 
@@ -99,6 +101,7 @@ def find_default_class(corpus: Corpus, classes: np.ndarray, labels: list[str]) -
         usual = np.average(strengths[others], weights=sizes[others])
         stands_apart = common[number] and own <= _APART * strengths[others & common].min(initial=usual)
         weak = sizes[number] >= bar.rows and usual >= _LEAST_STRENGTH and own <= bar.share * usual
-        if weak and (stands_apart or bar != _ANY_NAME):
-            found[labels[number]] = own / usual / bar.share
+        background = sizes[number] >= _BACKGROUND * len(corpus) and strengths[number] <= usual
+        if background or (weak and (stands_apart or bar != _ANY_NAME)):
+            found[labels[number]] = own / max(usual, 1e-9) / bar.share
     return min(found, key=found.__getitem__, default=None)

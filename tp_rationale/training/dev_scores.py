@@ -132,7 +132,9 @@ def warnings(config: Config, targets: Targets, texts: Texts, scores: Row) -> lis
     commonest = texts.truth.sum(axis=0) / np.maximum(texts.known.sum(axis=0), 1)[:, None]
     trivial = _BETTER[name] * measure(targets, texts, np.broadcast_to(commonest, texts.truth.shape))[name]
     own, rest, full = (_BETTER[name] * scores[prefix + name] for prefix in ("", "complement_", "full_text_"))
-    if own <= trivial + 0.01 * abs(trivial):
+    if name == "accuracy" and texts.rare_classes(targets).any():
+        pass  # finding a rare class may well cost accuracy, and its recall is told apart from this
+    elif own <= trivial + 0.01 * abs(trivial):
         guess = "the majority class" if _BETTER[name] > 0 else "the mean rating"
         found.append(f"The rationales predict no better than {guess} on dev. Check the labels, or add rows.")
     elif rest > own and own - trivial < 0.6 * (full - trivial):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tp_rationale.targets import Targets
+from tp_rationale.thresholds.required_accuracy import Judged
 
 
 class HeldOut(NamedTuple):
@@ -20,11 +21,14 @@ class HeldOut(NamedTuple):
     """`[M, T, C]`: their outputs as served, before the temperature."""
     whole: np.ndarray
     """Bool `[M, T]`: which of those come from the whole text."""
+    truth: np.ndarray
+    known: np.ndarray
+    """Of the same rows."""
 
-    def answers(self, targets: Targets) -> np.ndarray:
-        """Return `outputs` as probabilities and ratings."""
-        answers = np.zeros(self.outputs.shape)
+    def judged_answers(self, targets: Targets, origin: str, whole_texts: bool = False) -> Judged:
+        """Return the answers as served, or those of phrase players to the `whole_texts`."""
+        outputs, answers = self.members if whole_texts else self.outputs, np.zeros(self.outputs.shape)
         for number, target in enumerate(targets):
-            own = self.outputs[:, number, : target.size]
+            own = outputs[:, number, : target.size]
             answers[:, number, : target.size] = target.served(own, self.whole[:, number])
-        return answers
+        return Judged(answers, self.truth, self.known, origin)

@@ -111,6 +111,7 @@ def _profile(config: Config, targets: Targets, train: Texts) -> Profile:
         sentences=float(train.corpus.opens_sentence.sum() / len(train)),
         cases=float(np.minimum(2 * with_evidence.sum(axis=0), train.known.sum(axis=0)).sum() / len(train)),
         tags=targets.are_tags,
+        skewed=bool(train.rare_classes(targets).any()),
         marked_words=marked_words(train),
     )
 

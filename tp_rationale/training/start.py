@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from tp_rationale import migrations
 from tp_rationale.encoders.hub import ENGLISH
+from tp_rationale.encoders.subwords import hashed, unpack_strings
 from tp_rationale.encoders.transformer import read_transformer
 from tp_rationale.encoders.word_vectors import build_vectors
 from tp_rationale.files import Arrays
@@ -38,6 +40,7 @@ def start_run(prepared: Prepared, replicas: Replicas, checkpoints: Checkpoints, 
             background, config.vectors, config.pretrained_size, config.corpus_size, listener.notice
         ),
     )
+    vectors = migrations.word_vectors(vectors, lambda packed: hashed(unpack_strings(packed)).numpy())
     replicas.agree({name: values.shape for name, values in vectors.items()}, HUB_DIFFERS)
     transformer: Arrays = {}
     if config.uses_transformer:

@@ -14,11 +14,10 @@ import tensorflow as tf
 from tp_rationale.errors import UsageError
 from tp_rationale.messages import printable, quoted
 from tp_rationale.runtime import silenced_stderr
-from tp_rationale.text.flat import encode, places, take
+from tp_rationale.text.flat import encode, matched_by
 from tp_rationale.text.tokenizer import Characters
 
 _MARKER = b"\xff"
-"""No UTF-8 text has this byte."""
 _SIGN = "\uffff"
 """A noncharacter. It comes second in a frame, so that no match starts inside one."""
 _WORD = r"\pL\pM\p{Pc}\pN"
@@ -165,9 +164,5 @@ def matched(text: Characters, patterns: tuple[str, ...]) -> list[tf.Tensor]:
     for pattern in patterns:
         texts, width = (framed, 4) if _is_framed(pattern) else (valid, 1)
         marked = tf.strings.regex_replace(texts, compiled(pattern), _MARKER + rb"\0" + _MARKER)
-        line = tf.strings.reduce_join(tf.strings.join([marked, " " * width]))
-        bytes_ = tf.cast(tf.io.decode_raw(line, tf.uint8), tf.int32)
-        marker = bytes_ == _MARKER[0]
-        opens_point = ~marker & (bytes_ // 64 != 2)
-        found.append(take(tf.cumsum(tf.cast(marker, tf.int32)), places(opens_point)[::width]) % 2 == 1)
+        found.append(matched_by(tf.strings.join([marked, " " * width]))[::width])
     return found

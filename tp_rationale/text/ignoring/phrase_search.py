@@ -7,9 +7,9 @@ import numpy as np
 import tensorflow as tf
 
 from tp_rationale.text.characters import utf8
-from tp_rationale.text.flat import ahead, encode, places, ranges, rank, take
+from tp_rationale.text.flat import ahead, encode, numbered, places, ranges, rank, take
 from tp_rationale.text.tokenizer import LETTERED, Characters, Spelling, decode, find_words, spell
-from tp_rationale.text.typed_words import listed, numbered
+from tp_rationale.text.typed_words import listed
 
 _FIRST_POINT = 0x10000
 """A run of words is compared as a string that has one code point for each word, counted from here."""

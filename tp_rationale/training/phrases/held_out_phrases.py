@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from tp_rationale.inference.enough import show_enough
+from tp_rationale.inference.enough import Enough, show_enough
 from tp_rationale.inference.feeder import by_length, loose_signature
 from tp_rationale.players.phrase_players import PhrasePlayers, Phrases
 from tp_rationale.training.events import Row
@@ -50,7 +50,7 @@ class Rationales(NamedTuple):
     table: PhraseTexts
     shown: np.ndarray  # bool [P, T]
     absent: np.ndarray  # bool [N, T]
-    outputs: np.ndarray  # [N, T, C], as are the next three
+    outputs: np.ndarray  # [N, T, C] with the targets' offsets added, as are the next three
     full_text: np.ndarray
     complement: np.ndarray
     left_over: np.ndarray
@@ -80,9 +80,9 @@ class Evaluator:
         self.team, self.max_words = team, max_words
         self._traced = None
 
-    def _run(self, phrases: Phrases, tolerance: tf.Tensor) -> list[tf.Tensor]:
+    def _run(self, phrases: Phrases, rule: tf.Tensor) -> list[tf.Tensor]:
         team, pooling = self.team, self.team.predictor.pooling
-        shown = show_enough(team, phrases, tolerance, self.max_words)
+        shown = show_enough(team, phrases, Enough(rule[0], rule[1]), self.max_words)
         rest = tf.cast(~shown.mask, tf.float32)[..., None]
 
         def read(scores: tf.Tensor) -> tf.Tensor:
@@ -92,13 +92,13 @@ class Evaluator:
             )
 
         readings = [read(team.complement.scores(phrases)), read(phrases.scores)]
-        return [shown.mask, shown.absent, shown.outputs, shown.full_text, *readings]
+        return [shown.mask, shown.absent, *(each + team.offsets for each in (shown.outputs, shown.full_text, *readings))]
 
-    def __call__(self, held: HeldOutPhrases, tolerance: float) -> Rationales:
-        """Return the rationales that a tolerance gives."""
+    def __call__(self, held: HeldOutPhrases, rule: Enough) -> Rationales:
+        """Return the rationales that a rule gives."""
         shown, order, parts = np.zeros(held.scores.shape[:2], bool), [], []
         for rows in by_length(held.counts, np.arange(len(held.counts)), _BATCH_TEXTS, _BATCH_PHRASES):
-            arguments = (held.batch(rows), np.float32(tolerance))
+            arguments = (held.batch(rows), np.array(rule, np.float32))
             traced = self._traced or tf.function(
                 self._run, input_signature=loose_signature(arguments), autograph=False
             )

@@ -27,10 +27,10 @@ from tp_rationale.training.phrases.linear_fit import Bags, Fit, Setting, fit_mem
 from tp_rationale.training.phrases.stacking import Scores, Stack, select_members, stack
 from tp_rationale.training.replicas import HUB_DIFFERS
 
-_ENOUGH_DEV, _FOLDS = 300, 5
+_ENOUGH_DEV, _ENOUGH_RARE, _FOLDS = 300, 100, 5
 """With fewer dev rows, the linear members learn from those too, and are judged by cross-validation on all."""
 _MANY_ROWS = 2500
-_HELD_ROWS, _HELD_WORDS = 5000, 600_000
+_HELD_ROWS, _HELD_WORDS = 20_000, 600_000
 _BARS = {"encoder": (0.02, 1.0), NGRAMS: (0.003, 0.0), NETWORK: (0.005, 0.0)}
 """A member's least gain, as a share of the loss and in standard errors. The slower it is, the more it must add."""
 
@@ -54,10 +54,17 @@ class Members(NamedTuple):
         )
 
 
+def _dev_suffices(run: Run, texts: Texts) -> bool:
+    """A rare class needs all its rows to set its threshold by, unless the texts are too many to cross-validate."""
+    of_rare = texts.truth[texts.in_dev].sum(axis=0)[texts.rare_classes(run.targets)]
+    too_many = len(texts) > _HELD_ROWS or len(texts.corpus.ids) > _HELD_WORDS
+    return texts.in_dev.sum() >= _ENOUGH_DEV and (too_many or bool((of_rare >= _ENOUGH_RARE).all()))
+
+
 def has_network(run: Run, texts: Texts) -> bool:
     """Tell whether a BiLSTM is tried. It has no folds, so it needs many rows and a dev split that can judge it."""
     config = run.config
-    many = (~texts.in_dev).sum() >= _MANY_ROWS and texts.in_dev.sum() >= _ENOUGH_DEV
+    many = (~texts.in_dev).sum() >= _MANY_ROWS and _dev_suffices(run, texts)
     return NETWORK in config.members and bool(
         many or config.members == (NETWORK,) or config.encoder == "transformer"
     )
@@ -120,9 +127,10 @@ def _weigh(
     names = [*linear, NETWORK] if network else list(linear)
     names = select_members(lambda some: stacked(*some)[1], names, lambda name: _BARS[name.partition("-")[0]])
     best = stacked(*names)[0]
-    if len(marked.truth) > len(bags.truth):  # marks choose the mixture, and texts alone its scale
+    # Marks and the classes' weights choose the mixture. Its scale is that of the texts as they come.
+    if len(marked.truth) > len(bags.truth) or run.config.class_weighting:
         mixture = best.combine(scores)
-        scale = stack(targets, losses, bags, {"": mixture})[0]
+        scale = stack(targets, losses, Bags.of(table, held, texts.weights(targets, 0)), {"": mixture})[0]
         best = Stack(
             {key: weight * scale.weights[""] for key, weight in best.weights.items()},
             best.offset * scale.weights[""] + scale.offset,
@@ -144,7 +152,7 @@ def fit_members(run: Run, texts: Texts) -> Members:
     """Fit each member that the config allows, and keep those that add to the others on held-out texts."""
     config, targets, table = run.config, run.targets, PhraseTexts(texts)
     with_network, cut = has_network(run, texts), f"-{config.phrase_length}" if config.phrase_length else ""
-    cross_validated = not with_network and texts.in_dev.sum() < _ENOUGH_DEV
+    cross_validated = not with_network and not _dev_suffices(run, texts)
     held = texts.in_dev | cross_validated
     linear = encoder_features(run, table, held) if "encoder" in config.members else {}
     linear |= {NGRAMS: ngram_features(run, table)} if NGRAMS in config.members else {}

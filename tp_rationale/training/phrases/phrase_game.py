@@ -6,6 +6,7 @@ import numpy as np
 
 from tp_rationale.game.batch import Batch
 from tp_rationale.game.mask_cost import Budget
+from tp_rationale.inference.enough import Enough
 from tp_rationale.inference.feeder import Feeder
 from tp_rationale.players.phrase_players import Phrases
 from tp_rationale.players.weights import get_weights, set_weights
@@ -66,13 +67,13 @@ def _summary(run: Run, found: Rationales) -> Row:
     )
 
 
-def play_game(run: Run, judge: Evaluator, held: HeldOutPhrases, tolerance: float) -> tuple[Row, list[Row]]:
+def play_game(run: Run, judge: Evaluator, held: HeldOutPhrases, rule: Enough) -> tuple[Row, list[Row]]:
     """Play from the members' scores, and go back to them unless held-out texts clearly prefer the result.
 
     Return the history, and before it a comparison: the `start`, the game as `played`, and with `two_players`.
     """
     config, team, table = run.config, judge.team, held.table
-    start = judge(held, tolerance)
+    start = judge(held, rule)
     if not config.game_steps or start.absent.all():
         return {}, []
     cases = Cases.of(config, run.targets, PredictedTexts.of(table.texts, start.full_text))
@@ -96,9 +97,9 @@ def play_game(run: Run, judge: Evaluator, held: HeldOutPhrases, tolerance: float
         set_weights(before, **team.players)
         anchor = max(config.anchor, 1.0) if table.texts.marked.any() else 0.0
         own = replace(run, config=config.model_copy(update={"anchor": anchor, **settings}))
-        check = None if settings else lambda: scores(run, judge(held, tolerance))
+        check = None if settings else lambda: scores(run, judge(held, rule))
         history = play(Playing(own, training_set, budget, check, name, **team.players))
-        return judge(held, tolerance), history
+        return judge(held, rule), history
 
     report = {"start": _summary(run, start)}
     if config.third_player:

@@ -3,6 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import softmax
+
+from tp_rationale.targets import Classes, Targets
+from tp_rationale.thresholds import rare_classes
+from tp_rationale.thresholds.required_accuracy import Judged
 
 from tp_rationale.inference.phrase_graph import PhraseGraph
 from tp_rationale.players.ensemble import NGRAMS
@@ -17,8 +22,22 @@ from tp_rationale.training.loop import Run
 from tp_rationale.training.phrases.held_out_phrases import Evaluator
 from tp_rationale.training.phrases.members import Members, fit_members
 from tp_rationale.training.phrases.phrase_game import describe_game, play_game, scores
-from tp_rationale.training.phrases.tolerance import LOOSEST, describe_budget, fit_tolerance, shorter_phrases
+from tp_rationale.training.phrases.tolerance import LOOSEST, describe_budget, fit_rule, shorter_phrases
 from tp_rationale.training.preparation import Recut
+
+
+def _whole_text(judge: Evaluator, held: HeldOutPhrases) -> np.ndarray:
+    return judge(held, LOOSEST).full_text - judge.team.offsets.numpy()
+
+
+def _with_offsets(run: Run, judge: Evaluator, held: HeldOutPhrases, recall: float | None = None) -> Targets:
+    """Set how readily the players give each rare class, and return the targets that say so."""
+    texts = held.table.texts
+    judged = Judged(softmax(_whole_text(judge, held), axis=2), texts.truth, texts.known, "")
+    targets = rare_classes.for_best_f1(run.targets, judged)
+    targets = rare_classes.for_recall(targets, judged, recall) if recall else targets
+    judge.team.offsets.assign(targets.offsets)
+    return targets
 
 
 def _start(run: Run, texts: Texts) -> tuple[Members, Evaluator]:
@@ -26,7 +45,9 @@ def _start(run: Run, texts: Texts) -> tuple[Members, Evaluator]:
     members = fit_members(run, texts)
     with run.replicas.strategy.scope():
         team = PhrasePlayers(run.targets, members.held.features.shape[1])
-    return members, Evaluator(team, run.config.max_words)
+    judge = Evaluator(team, run.config.max_words)
+    _with_offsets(run, judge, members.held)
+    return members, judge
 
 
 def train_phrase_players(run: Run, texts: Texts, recut: Recut) -> Trained:
@@ -45,30 +66,30 @@ def train_phrase_players(run: Run, texts: Texts, recut: Recut) -> Trained:
     if len(config.members) > 1:
         run.listener.notice(f"Members that add to the answer: {members.describe()}.")
 
-    game, history = play_game(run, judge, held, fit_tolerance(config, judge, held))
+    game, history = play_game(run, judge, held, fit_rule(config, judge, held))
     own = held.table.texts
-    shift = default_shifts(targets, judge(held, LOOSEST).full_text, own.truth, own.known)
-    held = replace(held, bias=held.bias + shift)
-    ensemble.parts["bias"].assign_add(shift)
-    tolerance = fit_tolerance(config, judge, held)
-    found = judge(held, tolerance)
+    if game.get("kept"):  # it was played on more flagged texts than there are
+        shift = default_shifts(targets, _whole_text(judge, held), own, Classes.fit_shift)
+        held = replace(held, bias=held.bias + shift)
+        ensemble.parts["bias"].assign_add(shift)
+    targets = _with_offsets(run, judge, held, config.required_recall)
+    found = judge(held, rule := fit_rule(config, judge, held))
 
     final = scores(run, found)
     history = [*members.history, *history, {"phase": "final", "step": 0} | final]
     run.listener.checked(history[-1])
     final |= dev_scores.with_interval(
-        targets, own, found.outputs, "cross-validation" if members.cross_validated else "dev"
+        run.targets, own, found.outputs, "cross-validation" if members.cross_validated else "dev"
     )
-    notices = [game and describe_game(game), describe_budget(config, tolerance, whole_phrases, final)]
+    notices = [game and describe_game(game), describe_budget(config, rule.tolerance, whole_phrases, final)]
     for notice in filter(None, [*notices, dev_scores.describe(final)]):
         run.listener.notice(str(notice))
-    held_out = HeldOut(
-        own.examples, found.full_text, own.examples, found.outputs, np.zeros_like(found.absent)
-    )
-    targets = calibrate(run, targets, own, held_out)
+    full_text, outputs = (each - targets.offsets for each in (found.full_text, found.outputs))
+    held_out = HeldOut(own.examples, full_text, own.examples, outputs, np.zeros_like(found.absent), own.truth, own.known)
+    targets = calibrate(run, targets, texts, held_out)
     networks = run.feeder.team
     networks.config = config
-    graph = PhraseGraph(networks, targets, find_ood_detector(run, texts), ensemble, judge.team, tolerance)
+    graph = PhraseGraph(networks, targets, find_ood_detector(run, texts), ensemble, judge.team, rule)
     encoders = {name: each for name, each in members.linear.items() if name != NGRAMS}
     return Trained(
         config,
@@ -76,13 +97,13 @@ def train_phrase_players(run: Run, texts: Texts, recut: Recut) -> Trained:
         get_weights(ensemble=ensemble, **judge.team.players)
         | {k: v.numpy() for k, v in ensemble.parts.items()},
         {
-            "calibration": {"tolerance": tolerance},
+            "calibration": rule._asdict(),
             "members": list(ensemble.members),
             "encoders": {name: each.title for name, each in encoders.items()},
             "revisions": {name: each.revision for name, each in encoders.items() if each.revision},
         },
         history,
         final | ({"game": game} if game else {}),
-        dev_scores.warnings(config, targets, own, final),
+        dev_scores.warnings(config, run.targets, own, final),
         held_out,
     )

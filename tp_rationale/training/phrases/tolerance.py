@@ -1,33 +1,38 @@
 """Meeting a budget of words with phrases: by the tolerance of "enough", and below that by shorter phrases."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from tp_rationale.inference.enough import TOLERANCE
+from tp_rationale.inference.enough import TOLERANCE, Enough
 from tp_rationale.settings.config import Config
 from tp_rationale.training import dev_scores
 from tp_rationale.training.events import Row
 from tp_rationale.training.phrases.held_out_phrases import Evaluator, HeldOutPhrases, Rationales
 
-_TIGHTEST, LOOSEST = 1e-7, 10.0
-"""The loosest asks only for the whole text's answer."""
+LOOSEST = Enough(tolerance=10.0)
+"""It asks only for the whole text's answer."""
+_FLOORS = (-40.0, 20.0)
 _SHORTEST = 2
 
 
-def fit_tolerance(config: Config, judge: Evaluator, held: HeldOutPhrases) -> float:
-    """Return the tightest tolerance that stays within the budget, or the loosest if none does."""
+def fit_rule(config: Config, judge: Evaluator, held: HeldOutPhrases) -> Enough:
+    """Return the rule that shows the most within the budget, or the loosest if none stays within it."""
 
-    def fits(tolerance: float) -> bool:
-        sizes = judge(held, tolerance).sizes
+    def fits(rule: Enough) -> bool:
+        sizes = judge(held, rule).sizes
         room = 1.0 if sizes["selected_fraction"] == 1 else 1 - config.headroom
         return dev_scores.spent(config, sizes) <= room and sizes["mean_pieces"] <= (config.pieces or np.inf)
 
-    low, high = _TIGHTEST if config.words or config.fraction else TOLERANCE, LOOSEST
-    if fits(low):
-        return low
-    for _ in range(12):
-        middle = (low * high) ** 0.5
-        low, high = (low, middle) if fits(middle) else (middle, high)
-    return high
+    def search(rule_at: Callable[[float], Enough], low: float, high: float) -> Enough:
+        for _ in range(13):
+            middle = (low + high) / 2
+            low, high = (low, middle) if fits(rule_at(middle)) else (middle, high)
+        return rule_at(high)
+
+    if not fits(Enough()):
+        return search(lambda power: Enough(tolerance=10**power), *np.log10([TOLERANCE, LOOSEST.tolerance]).tolist())
+    return search(lambda floor: Enough(floor=floor), *_FLOORS) if config.words or config.fraction else Enough()
 
 
 def shorter_phrases(config: Config, loosest: Rationales) -> int | None:

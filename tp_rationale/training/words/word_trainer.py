@@ -33,10 +33,10 @@ _UNASKED_EVERY = 3
 
 
 def _move_thresholds(
-    run: Run, name: str, outputs: np.ndarray, truth: np.ndarray, known: np.ndarray
+    run: Run, name: str, outputs: np.ndarray, texts: Texts
 ) -> np.ndarray:
     """Have a player give each default class as often as suits it on dev. Return what its outputs gain."""
-    shift = default_shifts(run.targets, outputs, truth, known)
+    shift = default_shifts(run.targets, outputs, texts)
     bias = run.team.players[name].head.bias
     bias.assign(bias.numpy() + shift.ravel())
     return shift
@@ -51,7 +51,7 @@ def _guessed(run: Run, texts: Texts) -> PredictedTexts:
 
     stored, on_dev = run.checkpoints.stage("full_text", read_all), texts.in_dev
     outputs = np.concatenate([stored["train"], stored["dev"]]).reshape(texts.truth.shape)
-    shift = _move_thresholds(run, "classifier", outputs[on_dev], texts.truth[on_dev], texts.known[on_dev])
+    shift = _move_thresholds(run, "classifier", outputs[on_dev], texts.part(dev=True))
     return PredictedTexts.of(texts, outputs + shift)
 
 
@@ -118,7 +118,7 @@ def _with_thresholds(run: Run, held: Cases, outputs: np.ndarray) -> np.ndarray:
         outputs[asked],
         True,
     )
-    return outputs + _move_thresholds(run, "predictor", final, held.texts.truth, counted)[held.which]
+    return outputs + _move_thresholds(run, "predictor", final, replace(held.texts, known=counted))[held.which]
 
 
 def _with_temperatures(targets: Targets, texts: Texts, held_out: HeldOut) -> Targets:
@@ -164,8 +164,8 @@ def train_word_players(run: Run, texts: Texts, fixed_pieces: bool = False) -> Tr
     run.listener.notice(dev_scores.describe(scores))
 
     own, whole = held.texts, targets.is_default(held.texts.full_text, np.arange(len(targets)))
-    held_out = HeldOut(own.examples[:0], own.full_text[:0], own.examples, held.answered(outputs), whole)
-    targets = calibrate(run, _with_temperatures(targets, own, held_out), own, held_out)
+    held_out = HeldOut(own.examples[:0], own.full_text[:0], own.examples, held.answered(outputs), whole, own.truth, own.known)
+    targets = calibrate(run, _with_temperatures(targets, own, held_out), texts, held_out)
     return Trained(
         config,
         WordGraph(team, targets, find_ood_detector(run, texts), selection.rule, pretrained),
