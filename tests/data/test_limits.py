@@ -16,8 +16,8 @@ from tp_rationale.settings.data_settings import DataSettings
 CAPPED = """
 import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20))
-from tp_rationale.data.checks import check
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.checking import check
+from tp_rationale.settings.data_settings import DataSettings
 from tp_rationale.errors import RationaleError
 for path in sys.argv[1:]:
     try:

@@ -439,8 +439,8 @@ def ods(*rows):
 CAPPED = """
 import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
-from tp_rationale.data.checks import check
-from tp_rationale.settings.data import DataSettings
+from tp_rationale.checking import check
+from tp_rationale.settings.data_settings import DataSettings
 from tp_rationale.errors import RationaleError
 for path in sys.argv[1:]:
     try:
