@@ -7,7 +7,7 @@ import string
 import numpy as np
 from safetensors.numpy import save_file
 
-from tp_rationale.datasets import beer_wording
+from tp_rationale.datasets import sample
 
 TINY = {
     "vectors": "corpus",
@@ -52,7 +52,7 @@ def write_bert(folder, size=16, layers=2, positions=64, context=0.3):
     `context` is the spread of all weights but the word embeddings. A small one leaves words recognisable.
     """
     characters = string.ascii_lowercase + string.digits
-    words = sorted(set(re.findall(r"[a-z]{2,}", repr(beer_wording.EVIDENCE).lower())))
+    words = sorted(set(re.findall(r"[a-z]{2,}", repr(sample.EVIDENCE).lower())))
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *string.punctuation, *characters, *words]
     pieces += [f"##{character}" for character in characters]
     random, weights = np.random.default_rng(0), {}

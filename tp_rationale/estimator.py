@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from tp_rationale.data.cells import as_text, is_compound
-from tp_rationale.data.formats.memory import is_frame, label_columns
+from tp_rationale.data.formats.frames import is_frame, label_columns
 from tp_rationale.data.labels import label_key, tidy
 from tp_rationale.datasets.sources import texts_from_memory
 from tp_rationale.errors import RationaleError, UsageError

@@ -8,17 +8,10 @@ from typing import Any, NamedTuple
 
 from tp_rationale import limits
 from tp_rationale.data import tags
-from tp_rationale.data.cells import as_rating
-from tp_rationale.data.label_cells import (
-    Cell,
-    are_flags,
-    are_lists,
-    are_ratings,
-    share_of_numbers,
-    spread,
-    ticked,
-)
+from tp_rationale.data.cells import as_number, as_rating
 from tp_rationale.data.labels import label_key, merge_spellings
+from tp_rationale.data.table import VALUE_NAMES, name_rank
+from tp_rationale.data.tags import Cell
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import NO, ONLY, YES, Question, Schema
 from tp_rationale.messages import Notify, counted, listed, quoted
@@ -27,6 +20,7 @@ from tp_rationale.settings.data_settings import DataSettings
 Answers = dict[str, str | float | None]
 
 BLANK = "no label"
+_MOST_CODES = 20
 
 
 class _Column(NamedTuple):
@@ -58,9 +52,9 @@ class AnswerReader:
 
     def read(self, cells: dict[str, list[Any]]) -> tuple[list[Question], list[Answers | str]]:
         """Return the questions, and for each row its answers or why it has none."""
-        columns = spread(cells, self.expected, self.settings.tag_separator)
+        columns = tags.spread(cells, self.expected, self.settings.tag_separator)
         if not self.expected or all(Question(name, "tag") in self.expected for name in columns):
-            columns = ticked(columns)
+            columns = tags.ticked(columns)
         several = are_several(self.expected) if self.expected else len(columns) > 1
         if len(columns) > 1 and not several:
             raise UsageError(
@@ -88,7 +82,7 @@ class AnswerReader:
         for name in [name for name in columns if name not in ratings]:
             columns[name] = self._split_joined(name, columns[name])
         lists = [name for name, cells in columns.items() if name not in ratings and self._lists(name, cells)]
-        flags = [name for name, cells in columns.items() if name not in ratings and are_flags(cells)]
+        flags = [name for name, cells in columns.items() if name not in ratings and tags.are_flags(cells)]
         are_tags = several and len({*lists, *flags}) == len(columns)
         read = []
         for name, cells in columns.items():
@@ -100,7 +94,7 @@ class AnswerReader:
             kinds = [
                 f"{quoted(n)} as {words[c.questions[0].kind]}" for n, c in zip(columns, read, strict=True)
             ]
-            has_numbers = ratings or any(share_of_numbers(cells) > 0.8 for cells in columns.values())
+            has_numbers = ratings or any(_share_of_numbers(cells) > 0.8 for cells in columns.values())
             self.notify(
                 f"{self.source}: read {listed(kinds, 20)}."
                 + (" To say which are ratings, use --set rating_columns=A,B or none." if has_numbers else "")
@@ -113,7 +107,7 @@ class AnswerReader:
 
     def _lists(self, name: str, cells: list[Cell]) -> bool:
         """Tell whether a column lists tags. Labelling tools also write an empty list for a text not yet seen."""
-        if (found := are_lists(cells)) or () not in cells or not any(cells):
+        if (found := tags.are_lists(cells)) or () not in cells or not any(cells):
             return found
         if self.settings.tag_separator is None and not self.settings.blank_label:
             self.warn(
@@ -139,7 +133,7 @@ class AnswerReader:
         for name, cells in columns.items():
             if question := own[name]:
                 read.append(self._one(name, cells, question))
-            elif known and (len(columns) == 1 or not are_flags(cells)):
+            elif known and (len(columns) == 1 or not tags.are_flags(cells)):
                 read.append(self._tags(name, list(map(split, cells)), known))
             elif any(own.values()):
                 self.warn(f"Ignored column {quoted(name)} of {self.source}: no target has that name.")
@@ -155,7 +149,7 @@ class AnswerReader:
         if told is None:
             if only_question(self.settings).kind == "rating":
                 return set(columns)
-            return {name for name, cells in columns.items() if len(columns) > 1 and are_ratings(name, cells)}
+            return {name for name, cells in columns.items() if len(columns) > 1 and _are_ratings(name, cells)}
         by_key = {label_key(name): name for name in columns}
         if len(columns) == 1 or not by_key.keys() >= set(map(label_key, told)):
             raise UsageError(
@@ -256,3 +250,20 @@ def _merged(row: Sequence[Answers | str], columns: list[_Column], missing: list[
         else:
             answers |= given
     return answers
+
+
+def _share_of_numbers(cells: list[Cell]) -> float:
+    """Return the share of the filled cells that are numbers. `1 - Poor` is one only beside a bare number."""
+    counts = Counter(cell if isinstance(cell, str) else "|".join(cell) for cell in cells if cell)
+    if all(as_number(cell) is None for cell in counts):
+        return 0
+    return sum(n for cell, n in counts.items() if as_rating(cell) is not None) / counts.total()
+
+
+def _are_ratings(name: str, cells: list[Cell]) -> bool:
+    """Numbers are a rating, unless they are two, or a few whole ones from 0 or below, as codes of classes are."""
+    numbers = {number for value in tags.values_in(cells) if (number := as_rating(value)) is not None}
+    if len(numbers) < 3 or _share_of_numbers(cells) <= 0.8:
+        return False
+    are_codes = len(numbers) <= _MOST_CODES and min(numbers) <= 0 and all(n.is_integer() for n in numbers)
+    return not are_codes or name_rank(name, VALUE_NAMES[1:]) is not None

@@ -1,4 +1,4 @@
-"""The values in cells, which may come from a file, NumPy or a data frame."""
+"""The values in cells, which may come from a file, NumPy or a data frame: texts, numbers and times."""
 
 import math
 import re
@@ -8,6 +8,8 @@ from datetime import UTC, date, datetime, time
 from itertools import pairwise, product
 from typing import Any
 
+from tp_rationale import limits
+from tp_rationale.data.table import Row
 from tp_rationale.errors import RationaleError
 from tp_rationale.examples import JoinedText
 from tp_rationale.messages import quoted
@@ -23,6 +25,29 @@ _ANCHORED = re.compile(
 _OFF_THE_SCALE = re.compile(
     r"(?i)\bn/?a\b|know|applicable|not apply|no (?:answer|opinion)|refused|missing|prefer not"
 )
+
+_DAYS = (
+    "%Y %m %d",
+    "%d %m %Y",
+    "%m %d %Y",
+    "%d %m %y",
+    "%m %d %y",
+    "%d %b %Y",
+    "%b %d %Y",
+    "%d %B %Y",
+    "%B %d %Y",
+    "%d %b %y",
+    "%Y %m",
+    "%m %Y",
+    "%b %Y",
+    "%B %Y",
+    "%b %y",
+)
+_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_MONTH = re.compile(r"(0?[1-9]|1[0-2])\.(19|20)\d\d|(19|20)\d\d\.(0?[1-9]|1[0-2])")
+_REMEDY = "Write the times as 2024-01-31 or 2024-01-31 14:30."
+
+NOT_A_TEXT = "a list or an object in place of a text"
 
 
 def is_compound(value: Any) -> bool:
@@ -79,28 +104,6 @@ def as_json(value: Any) -> Any:
     return as_text(value)
 
 
-_DAYS = (
-    "%Y %m %d",
-    "%d %m %Y",
-    "%m %d %Y",
-    "%d %m %y",
-    "%m %d %y",
-    "%d %b %Y",
-    "%b %d %Y",
-    "%d %B %Y",
-    "%B %d %Y",
-    "%d %b %y",
-    "%Y %m",
-    "%m %Y",
-    "%b %Y",
-    "%B %Y",
-    "%b %y",
-)
-_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
-_MONTH = re.compile(r"(0?[1-9]|1[0-2])\.(19|20)\d\d|(19|20)\d\d\.(0?[1-9]|1[0-2])")
-_REMEDY = "Write the times as 2024-01-31 or 2024-01-31 14:30."
-
-
 def read_times(cells: Sequence[Any], name: str) -> list[float]:
     """Return numbers that sort as the times do. Day and month are never guessed."""
     texts = [as_text(cell).strip() for cell in cells]
@@ -142,3 +145,22 @@ def _time(text: str, form: str) -> float | None:
                 moment = datetime.strptime(re.sub(r"[-/.,\s]+", " ", text), form + clock)
             return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     return None
+
+
+def text_of(row: Row, columns: Sequence[str]) -> tuple[str, str | None]:
+    """Return a row's text; or an empty one, and why it has none."""
+    cells = [row.get(column) for column in columns]
+    if row.fault or any(map(is_compound, cells)):
+        return "", row.fault or NOT_A_TEXT
+    if len(cells) == 1:
+        return as_text(cells[0]), None
+    return JoinedText.of(dict(zip(columns, map(as_text, cells), strict=True))), None
+
+
+def check_length(text: str, name: str, place: str) -> None:
+    """Refuse a text past the limit."""
+    if len(text) > limits.MAX_TEXT_CHARACTERS:
+        raise RationaleError(
+            f"{name}, {place}: a text may have {limits.MAX_TEXT_CHARACTERS:,} characters, and this one has "
+            "more. Shorten it, or split it into several."
+        )

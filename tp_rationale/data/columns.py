@@ -8,11 +8,21 @@ from shlex import quote
 from typing import NamedTuple
 
 from tp_rationale import limits
-from tp_rationale.data import names, tags
+from tp_rationale.data import tags
 from tp_rationale.data.answers import only_question
 from tp_rationale.data.cells import as_rating, as_text, is_compound
 from tp_rationale.data.labels import label_key
-from tp_rationale.data.table import Row, Table
+from tp_rationale.data.table import (
+    ID_NAMES,
+    LABEL_NAMES,
+    PROSE_NAMES,
+    TEXT_NAMES,
+    VALUE_NAMES,
+    Row,
+    Table,
+    name_rank,
+    plain_name,
+)
 from tp_rationale.errors import UsageError
 from tp_rationale.examples import ONLY, Columns, Schema
 from tp_rationale.messages import Notify, listed, printable, quoted
@@ -71,7 +81,7 @@ class _Profile:
     def is_prose(self) -> bool:
         """Whether most cells have several words, and are not just the names of a few classes."""
         worded = sum(len(t.split(maxsplit=1)) > 1 or len(t.encode()) > 2 * len(t) for t in self.texts)
-        is_varied = not self.repeats or names.rank(self.name, names.PROSE) is not None
+        is_varied = not self.repeats or name_rank(self.name, PROSE_NAMES) is not None
         return self.prose >= 8 and worded > len(self.texts) / 2 and is_varied
 
     @property
@@ -139,7 +149,7 @@ def find_column(table: Table, name: str | None) -> str | None:
     has_objects = table.keyed or not table.layout  # in a grid, `3. Why?` is not a part of `3`
     if has_objects and any(_is_within(column, name) for column in table.columns):
         return name
-    alike = [column for column in table.columns if names.plain(column) == names.plain(name) != ""]
+    alike = [column for column in table.columns if plain_name(column) == plain_name(name) != ""]
     return alike[0] if len(alike) == 1 else None
 
 
@@ -228,14 +238,12 @@ def _likeliest_text(table: Table, profiles: list[_Profile], preferred: str | Non
     if len(profiles) == 1:
         return profiles[0].name
     longest = max((profile.prose for profile in profiles), default=0)
-    plausible = [
-        p for p in profiles if names.rank(p.name, names.TEXT) == 0 or p.prose >= min(15, longest / 2)
-    ]
-    candidates = _best_named(plausible, names.TEXT)
+    plausible = [p for p in profiles if name_rank(p.name, TEXT_NAMES) == 0 or p.prose >= min(15, longest / 2)]
+    candidates = _best_named(plausible, TEXT_NAMES)
     if not candidates:
-        candidates = [p for p in profiles if p.prose and names.rank(p.name, names.LABEL[:2]) is None]
+        candidates = [p for p in profiles if p.prose and name_rank(p.name, LABEL_NAMES[:2]) is None]
         candidates = [p for p in candidates if not p.repeats or p.prose == longest]
-    candidates = candidates or _best_named(profiles, names.TEXT)
+    candidates = candidates or _best_named(profiles, TEXT_NAMES)
     longest = max((profile.prose for profile in candidates), default=0)
     candidates = [profile for profile in candidates if profile.prose >= longest / 2]
     return _only(table, candidates, preferred, "text")
@@ -262,9 +270,9 @@ def _labels(
     regression = only_question(settings).kind == "rating"
     if regression:
         profiles = [profile for profile in profiles if profile.is_numeric]
-    candidates = _best_named([p for p in profiles if p.values], names.VALUE if regression else names.LABEL)
+    candidates = _best_named([p for p in profiles if p.values], VALUE_NAMES if regression else LABEL_NAMES)
     if not candidates:
-        others = [p for p in profiles if p.is_filled and names.rank(p.name, names.IDENTIFIER) is None]
+        others = [p for p in profiles if p.is_filled and name_rank(p.name, ID_NAMES) is None]
         candidates = [p for p in others if regression or (p.repeats and p.distinct > 1)]
         candidates = [p for p in candidates if not p.is_prose] or candidates
         if not candidates and not table.predictions:
@@ -273,11 +281,11 @@ def _labels(
             return [profile.name for profile in candidates]
     if table.predictions and not candidates:
         return [table.predictions]
-    return [_only(table, candidates or _best_named(profiles, names.LABEL), next(iter(there), None), "label")]
+    return [_only(table, candidates or _best_named(profiles, LABEL_NAMES), next(iter(there), None), "label")]
 
 
 def _best_named(profiles: list[_Profile], ranks: tuple[str, ...]) -> list[_Profile]:
-    ranked = [(rank, p) for p in profiles if (rank := names.rank(p.name, ranks)) is not None]
+    ranked = [(rank, p) for p in profiles if (rank := name_rank(p.name, ranks)) is not None]
     best = min((rank for rank, _ in ranked), default=None)
     return [profile for rank, profile in ranked if rank == best]
 

@@ -9,11 +9,10 @@ from typing import Any
 from tp_rationale import limits
 from tp_rationale.data import columns
 from tp_rationale.data.answers import BLANK, AnswerReader, Answers, are_several
-from tp_rationale.data.cells import as_text, is_compound
+from tp_rationale.data.cells import as_text, check_length, is_compound, text_of
 from tp_rationale.data.rationales import with_rationale
 from tp_rationale.data.streams import check_rows
 from tp_rationale.data.table import Row, Table
-from tp_rationale.data.texts import check_length, text_of
 from tp_rationale.errors import RationaleError
 from tp_rationale.examples import NO, ONLY, YES, Columns, Example, Question, Schema
 from tp_rationale.messages import counted, listed
@@ -21,6 +20,10 @@ from tp_rationale.settings.data_settings import DataSettings, one_or_several
 
 _PROFILED_ROWS = 5_000
 _BAD_TAGS = "missing or broken entity tags"
+
+FORM = "The <e1>call</e1> was about the <e2>bill</e2>"
+_TAG = re.compile(r"(</?e[12]>)")
+_ORDERS = (["<e1>", "</e1>", "<e2>", "</e2>"], ["<e2>", "</e2>", "<e1>", "</e1>"])
 
 
 @dataclass
@@ -181,11 +184,6 @@ def _about_blanks(questions: list[Question], is_training: bool) -> str:
     return use + (
         " If a blank is a class of its own, use --set blank_label=NAME." if "classes" in kinds else ""
     )
-
-
-FORM = "The <e1>call</e1> was about the <e2>bill</e2>"
-_TAG = re.compile(r"(</?e[12]>)")
-_ORDERS = (["<e1>", "</e1>", "<e2>", "</e2>"], ["<e2>", "</e2>", "<e1>", "</e1>"])
 
 
 def has_entities(text: str) -> bool:

@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 from tp_rationale.data import data_checks
 from tp_rationale.data.answers import are_several
-from tp_rationale.data.formats.memory import frame_table, is_frame, label_columns
+from tp_rationale.data.formats.frames import frame_table, is_frame, label_columns
 from tp_rationale.data.labelled import Labelled, read_labelled
-from tp_rationale.data.reader import open_frame, open_table
+from tp_rationale.data.reader import open_frame, open_table, texts_and_columns
 from tp_rationale.data.splits import groups_of, split, text_key
 from tp_rationale.data.table import Reading
-from tp_rationale.data.unlabelled import texts_and_columns
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import Columns, Dataset, Example, Schema
 from tp_rationale.messages import counted, listed, printable, quoted

@@ -1,9 +1,13 @@
-"""The one reader of users' files: it tells the format from the content, and then from the name."""
+"""The one reader of users' files, as a table or as texts to explain.
+
+It tells the format from the content, and then from the name.
+"""
 
 import io
 import re
 import shutil
 import tempfile
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -12,21 +16,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
-from tp_rationale.data import names
-from tp_rationale.data.cells import as_text
+from tp_rationale.data import columns
+from tp_rationale.data.cells import as_json, as_text, check_length, text_of
 from tp_rationale.data.exports import argilla, doccano, explained, label_studio, prodigy
-from tp_rationale.data.exports.common import agreed, grouped
-from tp_rationale.data.exports.hugging_face import with_class_names
-from tp_rationale.data.formats import arrow
+from tp_rationale.data.exports.annotations import agreed, grouped
+from tp_rationale.data.formats import frames
 from tp_rationale.data.formats.class_folders import is_visible, read_folder, shards_in
-from tp_rationale.data.formats.decoding import Decoded
 from tp_rationale.data.formats.delimited import read_delimited
+from tp_rationale.data.formats.frames import as_list, frame_table, is_frame, with_class_names
 from tp_rationale.data.formats.json_rows import is_json, read_json
-from tp_rationale.data.formats.memory import frame_table
 from tp_rationale.data.formats.rasa import is_rasa, read_rasa
 from tp_rationale.data.formats.spreadsheet import read_workbook
 from tp_rationale.data.streams import (
     STANDARD_INPUT,
+    Decoded,
     as_path,
     check_unpacked_size,
     kind_of,
@@ -35,14 +38,15 @@ from tp_rationale.data.streams import (
     opened,
     survey,
 )
-from tp_rationale.data.table import Reading, Table, joined
-from tp_rationale.errors import RationaleError
-from tp_rationale.messages import Notify, listed, printable, quoted
-from tp_rationale.settings.data_settings import DataSettings
+from tp_rationale.data.table import Reading, Row, Table, joined, peek, plain_name, row_size
+from tp_rationale.errors import RationaleError, UsageError
+from tp_rationale.examples import Columns
+from tp_rationale.messages import Notify, counted, listed, printable, quoted
+from tp_rationale.settings.data_settings import DataSettings, as_names
 
 _TOOLS = (explained, argilla, label_studio, prodigy, doccano)
 _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_ARROW = (arrow.PARQUET, arrow.ARROW_FILE, arrow.ARROW_STREAM)
+_ARROW = (frames.PARQUET, frames.ARROW_FILE, frames.ARROW_STREAM)
 _UNREAD = {
     b"%PDF-": "a PDF file",
     b"BZh91AY": "packed with bzip2",
@@ -55,6 +59,8 @@ _UNREAD = {
     b"<!DOCTYPE html": "a web page",
 }
 
+_NAMED_FAULTS = 5
+
 
 @contextmanager
 def open_table(
@@ -66,7 +72,7 @@ def open_table(
     votes: bool = True,
 ) -> Iterator[Table]:
     """Open a file, a folder or `-` as a table, whose rows can be read while the block lasts."""
-    wanted = map(names.plain, (*settings.named_columns(), *preferred))
+    wanted = map(plain_name, (*settings.named_columns(), *preferred))
     reading = Reading(
         name_of(source), notify, frozenset(n for n in wanted if n and not n.isdigit()), texts_only, votes
     )
@@ -119,7 +125,7 @@ def _parse(
         if not is_plain:
             shutil.copyfileobj(stream, file)
         if head.startswith(_ARROW):
-            return arrow.read_arrow(file, head, reading)
+            return frames.read_arrow(file, head, reading)
         if head.startswith(_ZIP) and (table := _unzip(file, settings, reading, stack)):
             return table
         return read_workbook(file, settings, reading)
@@ -170,3 +176,74 @@ def _unzip(file: IO[bytes], settings: DataSettings, reading: Reading, stack: Exi
     raise RationaleError(
         f"{reading.name} holds {listed([quoted(name) for name in members]) or 'no rows'}. Unzip it, and give one file."
     )
+
+
+def stream_texts(
+    source: str | Path, settings: DataSettings, notify: Notify, preferred_column: Columns = None
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Give each row's text and its other columns, in order. `-` is standard input."""
+    with open_table(source, settings, notify, as_names(preferred_column), texts_only=True) as table:
+        sample, rows = peek(table.rows, row_size)
+        if not sample:
+            notify(f"{table.name} has no rows.")
+            return
+        table.columns = table.columns or ["text"]
+        chosen = columns.text_columns(table, sample, settings.text_column, preferred_column, notify)
+        if not table.headed:
+            notify(
+                f"{table.name} has no header, so its texts are from column {', '.join(chosen)}. "
+                "If its first row is one, name the column with --text-column."
+            )
+        elif len(table.columns) > 1 and settings.text_column is None:
+            notify(f"{table.name}: texts from {columns.in_words(chosen)}.")
+        blank = {} if table.keyed else dict.fromkeys(table.columns)
+        keys = {key for column in chosen for key in (column, column.partition(".")[0])}
+        faults = 0
+        for row in rows:
+            text, fault = text_of(row, chosen)
+            if not fault and table.keyed and keys.isdisjoint(row.cells):
+                fault = f"no key {quoted(chosen[0])}"
+            faults += fault is not None
+            if fault and faults <= _NAMED_FAULTS:
+                notify(f"{table.name}, {table.place(row)}: a row with {fault} counts as an empty text.")
+            check_length(text, table.name, table.place(row))
+            yield (
+                text,
+                as_json({name: cell for name, cell in (blank | row.cells).items() if name not in chosen}),
+            )
+        if faults > _NAMED_FAULTS:
+            notify(f"{table.name}: in all, {counted(faults, 'row')} could not be read and counted as empty.")
+
+
+def texts_from_memory(
+    texts_or_frame: Any, text_column: Columns = None, preferred_column: Columns = None
+) -> list[str]:
+    """Return the texts of a sequence, an array, a series or a data frame. None and NaN become empty."""
+    return texts_and_columns(texts_or_frame, text_column, preferred_column)[0]
+
+
+def texts_and_columns(
+    texts_or_frame: Any, text_column: Columns, preferred_column: Columns
+) -> tuple[list[str], list[str]]:
+    """Return the texts, and the columns that they are from if they are a data frame's."""
+    if is_frame(texts_or_frame):
+        table = frame_table(texts_or_frame, "the data frame")
+        if not (rows := list(table.rows)):
+            return [], []
+        sample = peek(rows, row_size)[0]
+        chosen = columns.text_columns(table, sample, text_column, preferred_column, warnings.warn)
+    else:
+        cells = [texts_or_frame] if isinstance(texts_or_frame, str) else as_list(texts_or_frame, "texts")
+        rows, chosen = [Row(position, {"text": cell}) for position, cell in enumerate(cells)], ["text"]
+    texts = []
+    for row in rows:
+        text, fault = text_of(row, chosen)
+        if fault:
+            kinds = " and ".join(type(row.get(column)).__name__ for column in chosen)
+            raise UsageError(
+                f"Each text must be a string, but got {kinds} at position {row.number}. "
+                "Pass whole texts, or a data frame."
+            )
+        check_length(text, "The texts", f"position {row.number}")
+        texts.append(text)
+    return texts, chosen if is_frame(texts_or_frame) else []

@@ -1,5 +1,7 @@
 """What every kind of source is read into: named columns and a stream of rows."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -11,6 +13,26 @@ Item = TypeVar("Item")
 
 SAMPLE_ROWS = 1_000
 SAMPLE_CHARACTERS = 4_000_000
+
+# What people call their columns. Each role has its names in ranks, the surest first.
+TEXT_NAMES = (
+    "text texts texto texte testo tekst текст 文本 テキスト",
+    "review reviews body content message messages comment comments tweet tweets sentence sentences "
+    "description "
+    "document utterance query question article post feedback narrative abstract sms input mensaje comentario "
+    "commentaire nachricht kommentar inhalt",
+)
+LABEL_NAMES = (
+    "label labels class target y etiqueta clase etiquette classe klasse метка 标签 ラベル",
+    "category sentiment intent polarity relation emotion categoria categorie kategorie sentimiento",
+    "topic topics tag tags categories cats type spam rating stars score",
+)
+VALUE_NAMES = ("label target value y", "rating score stars")
+ID_NAMES = ("id idx index uuid guid key row no nr url link file filename",)
+_OTHER_NAMES = ("date time timestamp created user author name title subject source",)
+PROSE_NAMES = (*TEXT_NAMES, "title subject headline summary")
+
+_HEADINGS = frozenset(" ".join(TEXT_NAMES + LABEL_NAMES + VALUE_NAMES + ID_NAMES + _OTHER_NAMES).split())
 
 
 class Row(NamedTuple):
@@ -66,7 +88,7 @@ class Reading:
     name: str
     notify: Notify
     wanted: frozenset[str] = field(default_factory=frozenset)
-    """Columns that the caller expects, in the form of `names.plain`: they give the header away."""
+    """Columns that the caller expects, in the form of `plain_name`: they give the header away."""
     texts_only: bool = False
     """No labels are needed, so the source may be plain lines, and is streamed."""
     votes: bool = True
@@ -111,3 +133,30 @@ def _paths(cells: dict[str, Any], depth: int = 3) -> Iterator[str]:
             yield from (f"{key}.{path}" for path in _paths(value, depth - 1))
         else:
             yield str(key)
+
+
+def plain_name(name: str) -> str:
+    """Return a name as lower-case words with no accents: `reviewText` and ` Review_Text` are the same."""
+    words = unicodedata.normalize("NFKD", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    words = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", words))
+    return " ".join(re.findall(r"[^\W_]+", words.casefold()))
+
+
+def name_rank(name: str, ranks: tuple[str, ...]) -> int | None:
+    """Return how surely a name has a role, 0 being surest. One that only ends in a known word ranks lower."""
+    words = plain_name(name).split()
+    for index, known in enumerate(ranks):
+        if words and words[-1] in known.split():
+            return index if len(words) == 1 else len(ranks) + index
+    return None
+
+
+def is_heading(cell: str, wanted: frozenset[str]) -> bool:
+    """Tell whether a cell is the name of an expected or a common column."""
+    if len(cell) > 300:
+        return False
+    name = plain_name(cell)
+    if name in wanted:
+        return True
+    is_identifier = re.fullmatch(r"\w+", cell.strip(' "\ufeff')) is not None
+    return is_identifier and name.rpartition(" ")[2] in _HEADINGS

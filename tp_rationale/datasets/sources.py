@@ -6,9 +6,9 @@ from typing import Any
 
 from tp_rationale.data import own
 from tp_rationale.data.answers import are_several, only_question
-from tp_rationale.data.formats.memory import is_frame
+from tp_rationale.data.formats.frames import is_frame
+from tp_rationale.data.reader import stream_texts, texts_from_memory
 from tp_rationale.data.streams import as_path
-from tp_rationale.data.unlabelled import stream_texts, texts_from_memory
 from tp_rationale.datasets.preset_data import load_preset, read_preset_file
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import Columns, Dataset, Example, Schema

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from typing import Any
 
 from tp_rationale.data.cells import as_text, is_compound
-from tp_rationale.data.exports.common import SPANS, finished, objects, repeats
+from tp_rationale.data.exports.annotations import SPANS, finished, objects, repeats
 from tp_rationale.data.table import Reading, Row, Table, peek, row_size
 from tp_rationale.data.tags import written_out
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tp_rationale.data.cells import as_text, is_compound
-from tp_rationale.data.exports.common import SPANS, finished, grouped, objects
+from tp_rationale.data.exports.annotations import SPANS, finished, grouped, objects
 from tp_rationale.data.rationales import from_utf16
 from tp_rationale.data.table import Reading, Row, Table, peek, row_size
 

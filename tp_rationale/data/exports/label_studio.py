@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from tp_rationale.data import names
 from tp_rationale.data.cells import as_text, is_compound
-from tp_rationale.data.exports.common import SPANS, finished, grouped, objects, repeats
-from tp_rationale.data.table import Reading, Row, Table, peek, row_size
+from tp_rationale.data.exports.annotations import SPANS, finished, grouped, objects, repeats
+from tp_rationale.data.table import TEXT_NAMES, Reading, Row, Table, name_rank, peek, row_size
 from tp_rationale.data.tags import written_out
 
 _BOOKKEEPING = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}
@@ -89,7 +88,7 @@ def _flat(table: Table, reading: Reading) -> Table:
         n
         for n in plain
         if n not in (*controls, SPANS, "id")
-        and names.rank(n, names.TEXT) is None
+        and name_rank(n, TEXT_NAMES) is None
         and repeats(row.cells.get(n) for row in rows)
     ]
     labels = [name for name in order if name in controls or name in plain]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from tp_rationale.data.cells import as_text, is_compound
-from tp_rationale.data.exports.common import SPANS, agreed, finished, grouped, objects
+from tp_rationale.data.exports.annotations import SPANS, agreed, finished, grouped, objects
 from tp_rationale.data.table import Reading, Row, Table, peek, row_size
 
 _ANSWERS = ("accept", "reject", "ignore")

@@ -6,8 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tp_rationale import limits
-from tp_rationale.data.formats.decoding import Decoded
-from tp_rationale.data.streams import name_of, open_bytes
+from tp_rationale.data.streams import Decoded, name_of, open_bytes
 from tp_rationale.data.table import Reading, Row, Table
 from tp_rationale.errors import RationaleError
 from tp_rationale.messages import ignore, printable

@@ -1,4 +1,7 @@
-"""CSV, TSV and other delimited text. The standard reader splits it, and CleverCSV settles a dialect in doubt."""
+"""Text with a row a line: CSV and TSV, fastText's labels, a label at one end, or texts alone.
+
+The standard reader splits cells, and CleverCSV settles a dialect in doubt.
+"""
 
 import csv
 import re
@@ -9,12 +12,9 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from tp_rationale import limits
-from tp_rationale.data import names
-from tp_rationale.data.formats.grid import Record, grid_table
-from tp_rationale.data.formats.header import MOST_TITLE_ROWS
-from tp_rationale.data.formats.lines import labelled_lines, plain_lines
+from tp_rationale.data.formats.grid import MOST_TITLE_ROWS, Record, grid_table
 from tp_rationale.data.streams import row_too_long
-from tp_rationale.data.table import Reading, Table, peek
+from tp_rationale.data.table import Reading, Row, Table, is_heading, peek, plain_name
 from tp_rationale.settings.data_settings import DataSettings
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
@@ -23,6 +23,34 @@ _EXCEL_HINT = re.compile(r'"?sep=([^"\r\n])"?[,;\s]*')
 _QUOTED = re.compile(r' *"(?:[^"\\]|""|\\.?)*" *')
 _NO_DELIMITER = "\udfff"
 _DETECTED_CHARACTERS = 40_000
+
+_FASTTEXT = re.compile(r"(?<!\S)__label__(\S+)")
+_SURELY_FASTTEXT = re.compile(r'\s*__label__[^\s,;"]+,?\s|.*\s__label__[^\s,;"]+\s*$')
+_QUOTED_FASTTEXT = re.compile(r'"__label__[^\s,;"]+ (?:[^"]|"")*+(?:"\s*)?$')
+_LABEL = r"(?P<label>[\w:.+/&-]{1,50})"
+_WORDY_LABEL = r"(?P<label>[\w&/ -]{1,50})"
+_SHAPES = {
+    "a text, '{}' and a label": r"(?P<text>.*\S)\s*(?P<mark>@|:::|\|\|\|)\s*" + _WORDY_LABEL,
+    "a label, '{}' and a text": _WORDY_LABEL + r"(?P<mark>@|:::|\|\|\|)\s*(?P<text>.+)",
+    "a label, a space and a text": _LABEL + r"(?P<mark> +)(?P<text>.+)",
+    "a text, a space and a number": r"(?P<text>.*[^\s,;|])(?P<mark> +)(?P<label>-?\d{1,2})",
+}
+_OPENING_WORDS = {
+    "i",
+    "we",
+    "my",
+    "our",
+    "the",
+    "this",
+    "it",
+    "you",
+    "what",
+    "how",
+    "why",
+    "hi",
+    "hello",
+    "please",
+}
 
 
 class Dialect(NamedTuple):
@@ -57,7 +85,7 @@ def read_delimited(lines: Iterable[str], suffix: str, settings: DataSettings, re
         tabs = {line.count("\t") for line in filled}
         has_tabs = len(filled) > 1 and len(tabs) == 1 and tabs != {0} and not filled[0][0].isspace()
         is_word = headed and not by_header and not settings.text_column
-        is_word = is_word and (suffix == ".txt" or names.plain(filled[0]) not in {"text", *reading.wanted})
+        is_word = is_word and (suffix == ".txt" or plain_name(filled[0]) not in {"text", *reading.wanted})
         if settings.header is False or is_word or not (headed or has_tabs):
             return plain_lines(lines, reading)
     return grid_table(
@@ -72,12 +100,12 @@ def _by_header(sample: list[str], reading: Reading) -> tuple[bool, str]:
     for mark in _DELIMITERS:
         for number, line in enumerate(lines):
             cells = line.split(mark, 100)
-            known = sum(names.is_heading(cell, reading.wanted) for cell in cells)
+            known = sum(is_heading(cell, reading.wanted) for cell in cells)
             if len(cells) > 1 and (known > 1 or (known and not number and f"{mark} " not in line)):
                 counts[mark] = max(counts[mark], known)
     if counts:
         return True, counts.most_common()[0][0]
-    return bool(lines) and names.is_heading(lines[0], reading.wanted), ""
+    return bool(lines) and is_heading(lines[0], reading.wanted), ""
 
 
 def _detect(sample: list[str], reading: Reading) -> Dialect:
@@ -168,3 +196,65 @@ def records(lines: Iterable[str], dialect: Dialect, name: str) -> Iterator[Recor
             again.extendleft(reversed(taken[1:]))
             number, size = number + 1, 0
             taken.clear()
+
+
+def plain_lines(lines: Iterable[str], reading: Reading) -> Table:
+    """Read each line as a text."""
+    rows = (Row(number, {"text": line.rstrip("\r\n")}) for number, line in enumerate(lines, 1))
+    return Table(reading.name, ["text"], rows)
+
+
+def labelled_lines(sample: list[str], lines: Iterable[str], reading: Reading) -> Table | None:
+    """Read lines that the sample shows to be of a known shape. Return None for any others."""
+    filled = [line.strip() for line in sample if line.strip()]
+    marked = [line for line in filled if "__label__" in line]
+    if any(_SURELY_FASTTEXT.match(line) or _QUOTED_FASTTEXT.match(line) for line in marked):
+        comma = ", " if all(_FASTTEXT.sub("", line).lstrip()[:2] == ", " for line in marked) else ""
+        rows = (Row(number, _fasttext(line, comma)) for number, line in _unquoted(lines))
+        return Table(reading.name, ["text", "label"], rows, labels=["label"])
+    if reading.texts_only or _are_columns(filled):
+        return None
+    for description, shape in _SHAPES.items():
+        pattern = re.compile(shape)
+        found = [match for line in filled if (match := pattern.fullmatch(line[:500] + line[500:][-500:]))]
+        labels = Counter(match["label"].strip().casefold() for match in found)
+        in_company = sum(
+            count for label, count in labels.items() if count > 1 and label not in _OPENING_WORDS
+        )
+        if filled and in_company >= 0.9 * len(filled) and len(labels) <= len(filled) / 2:
+            reading.notify(f"Read each line of {reading.name} as {description.format(found[0]['mark'])}.")
+            rows = (_shaped(number, line.strip(), pattern) for number, line in enumerate(lines, 1))
+            return Table(reading.name, ["text", "label"], rows, labels=["label"])
+    return None
+
+
+def _are_columns(lines: list[str]) -> bool:
+    """Tell whether nearly every line has a delimiter that is no punctuation, as it has no space after it."""
+    tight = (r"\t", r";\S", r"(?<!\|)\|(?!\|)", r",\S")
+    return any(sum(bool(re.search(mark, line)) for line in lines) >= 0.9 * len(lines) for mark in tight)
+
+
+def _unquoted(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Number fastText's lines. doccano quotes one as a CSV cell if it has a comma, a quote or a line break."""
+    numbered = enumerate(lines, 1)
+    for number, line in numbered:
+        if _QUOTED_FASTTEXT.match(line):
+            parts, quotes = [line], line.count('"')
+            while quotes % 2 and (following := next(numbered, None)):
+                parts.append(following[1])
+                quotes += following[1].count('"')
+            line = "".join(parts).rstrip()[1:].removesuffix('"').replace('""', '"')
+        yield number, line
+
+
+def _fasttext(line: str, comma: str) -> dict[str, object]:
+    line = line.partition(" __comment__")[0]  # doccano's annotators' remarks
+    labels = [label.rstrip(",") for label in _FASTTEXT.findall(line)]
+    text = _FASTTEXT.sub("", line).strip()
+    return {"text": text.removeprefix(comma), "label": labels or None}
+
+
+def _shaped(number: int, line: str, pattern: re.Pattern[str]) -> Row:
+    if match := pattern.fullmatch(line):
+        return Row(number, {"text": match["text"], "label": match["label"].strip()})
+    return Row(number, {"text": line})

@@ -7,10 +7,9 @@ from itertools import chain, islice
 from typing import Any
 
 from tp_rationale import limits
-from tp_rationale.data import names
-from tp_rationale.data.formats.decoding import Decoded
 from tp_rationale.data.formats.grid import Record, grid_table
-from tp_rationale.data.table import Reading, Row, Table, keyed_table
+from tp_rationale.data.streams import Decoded
+from tp_rationale.data.table import TEXT_NAMES, Reading, Row, Table, keyed_table, name_rank, plain_name
 from tp_rationale.errors import RationaleError
 
 LINE_SUFFIXES = (".jsonl", ".ndjson")
@@ -31,7 +30,7 @@ def is_json(head: str, suffix: str) -> bool:
         return True
     lines = _first_lines(head)
     are_strings = all(line.startswith('"') and isinstance(_parsed(line), str) for line in lines)
-    return not suffix and bool(lines) and are_strings and names.plain(lines[0]) != "text"
+    return not suffix and bool(lines) and are_strings and plain_name(lines[0]) != "text"
 
 
 def read_json(text: Decoded, suffix: str, header: bool | None, reading: Reading) -> Table:
@@ -175,7 +174,7 @@ def _unwrapped(value: Any) -> list[Any] | None:
     """Return the rows of `{"data": [...]}`, or of a table that is stored column by column."""
     if not isinstance(value, dict) or not value:
         return None
-    if any(isinstance(item, str) and names.rank(key, names.TEXT) == 0 for key, item in value.items()):
+    if any(isinstance(item, str) and name_rank(key, TEXT_NAMES) == 0 for key, item in value.items()):
         return None
     if isinstance(rasa := value.get("rasa_nlu_data"), dict):
         return _unwrapped({"rows": rasa.get("common_examples")})

@@ -8,17 +8,16 @@ from itertools import count, takewhile
 from typing import Any
 
 from tp_rationale.data import tags
-from tp_rationale.data.cells import as_number, as_text, is_compound
-from tp_rationale.data.exports.common import SPANS
+from tp_rationale.data.cells import as_number, as_text, check_length, is_compound, text_of
+from tp_rationale.data.exports.annotations import SPANS
 from tp_rationale.data.formats.class_folders import files_in
-from tp_rationale.data.formats.memory import is_frame
+from tp_rationale.data.formats.frames import is_frame
 from tp_rationale.data.labelled import lacks_entities
 from tp_rationale.data.labels import label_key, tidy
 from tp_rationale.data.rationales import Mark, merged_spans, read_marks
 from tp_rationale.data.reader import open_frame, open_table
 from tp_rationale.data.streams import as_path
 from tp_rationale.data.table import Reading, Row, Table, keyed_table
-from tp_rationale.data.texts import check_length, text_of
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import NO, ONLY, YES, Dataset, Question
 from tp_rationale.messages import Notify, counted, listed, printable, quoted

@@ -10,7 +10,7 @@ from typing import Any
 
 from tp_rationale.data.answers import only_question
 from tp_rationale.data.cells import is_compound
-from tp_rationale.data.formats.memory import is_frame
+from tp_rationale.data.formats.frames import is_frame
 from tp_rationale.data.labels import label_key
 from tp_rationale.data.splits import text_key
 from tp_rationale.errors import RationaleError, UsageError

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from tp_rationale.data.cells import as_text, is_compound
-from tp_rationale.data.label_cells import are_lists
 from tp_rationale.data.rationales import span_labels
 from tp_rationale.data.table import Reading, Row, Table, keyed_table
+from tp_rationale.data.tags import are_lists
 from tp_rationale.messages import counted, listed
 
 SPANS = "spans"
