@@ -18,7 +18,7 @@ from typing import IO, Any
 
 from tp_rationale.data import columns
 from tp_rationale.data.cells import as_json, as_text, check_length, text_of
-from tp_rationale.data.exports import argilla, doccano, explained, label_studio, prodigy
+from tp_rationale.data.exports import read_export
 from tp_rationale.data.exports.annotations import agreed, grouped
 from tp_rationale.data.formats import frames
 from tp_rationale.data.formats.class_folders import is_visible, read_folder, shards_in
@@ -44,7 +44,6 @@ from tp_rationale.examples import Columns
 from tp_rationale.messages import Notify, counted, listed, printable, quoted
 from tp_rationale.settings.data_settings import DataSettings, as_names
 
-_TOOLS = (explained, argilla, label_studio, prodigy, doccano)
 _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _ARROW = (frames.PARQUET, frames.ARROW_FILE, frames.ARROW_STREAM)
 _UNREAD = {
@@ -79,7 +78,7 @@ def open_table(
     source = STANDARD_INPUT if str(source) == STANDARD_INPUT else as_path(source)
     try:
         with ExitStack() as stack:
-            yield _of_its_tool(_read(source, settings, reading, stack), reading)
+            yield read_export(_read(source, settings, reading, stack), reading)
     except MemoryError:
         raise RationaleError(f"{reading.name} does not fit in memory. Use a part of its rows.") from None
 
@@ -89,11 +88,7 @@ def open_frame(frame: Any, reading: Reading) -> Table:
     features = (
         frame.features.to_dict() if hasattr(frame, "column_names") and hasattr(frame, "features") else {}
     )
-    return _of_its_tool(with_class_names(frame_table(frame, reading.name), features), reading)
-
-
-def _of_its_tool(table: Table, reading: Reading) -> Table:
-    return next((found for tool in _TOOLS if (found := tool.read(table, reading))), table)
+    return read_export(with_class_names(frame_table(frame, reading.name), features), reading)
 
 
 def _read(source: str | Path, settings: DataSettings, reading: Reading, stack: ExitStack) -> Table:
