@@ -12,11 +12,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
-
-import numpy as np
+from typing import IO, TYPE_CHECKING, Any
 
 from tp_rationale.errors import RationaleError
+
+if TYPE_CHECKING:
+    import numpy as np
 
 _MOST_LINKS = 40
 
@@ -98,18 +99,22 @@ def atomic_file(path: str | Path, mode: str = "w", encoding: str = "utf-8") -> I
             draft.unlink(missing_ok=True)
 
 
-Arrays = dict[str, np.ndarray]
+Arrays = dict[str, "np.ndarray"]
 _COUNT_OFFSET = -12
 
 
 def write_arrays(path: Path, arrays: Arrays) -> None:
     """Write arrays, whole or not at all."""
+    import numpy as np
+
     with atomic_file(path, "wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
 
 
 def read_arrays(path: Path, remedy: str) -> Arrays:
     """Read arrays. The archive's checksums catch damage."""
+    import numpy as np
+
     try:
         with path.open("rb") as stream, zipfile.ZipFile(stream) as archive:
             # No checksum covers the list of members, so it is compared with the count that ends the file.
