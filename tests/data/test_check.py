@@ -32,6 +32,7 @@ def test_the_json_report(write):
     for part in (
         "line 49",
         "imbalanced",
+        "Judge by macro-F1",
         "Rare",
         "'ok' and 'ok.'",
         "'refund_request' (100%)",

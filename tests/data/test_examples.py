@@ -5,7 +5,6 @@ import json
 import numpy as np
 import pytest
 
-from tp_rationale.data.rationales import read_rationale
 from tp_rationale.datasets.sources import read_examples, texts_from_memory
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.settings.data_settings import DataSettings
@@ -91,7 +90,9 @@ def test_relations_need_sound_tags():
     ],
 )
 def test_a_rationale_is_a_substring_or_offsets(cell, spans):
-    assert read_rationale(cell, "🍺 badges, not bad [sic]") == spans
+    frame = {"text": ["🍺 badges, not bad [sic]", "fine"], "label": ["a", "b"], "why": [cell, "fine"]}
+    examples, notices = read_examples(frame, DataSettings(rationale_column="why"))
+    assert examples[0].rationale == spans and "Ignored" not in " ".join(notices)
 
 
 def test_a_rationale_that_does_not_fit_is_reported():

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from tp_rationale.checking import check
 from tp_rationale.data.formats import json_rows
 from tp_rationale.data.formats.delimited import Dialect, records
-from tp_rationale.data.rationales import read_rationale
 from tp_rationale.datasets.sources import read_examples, stream_texts
 from tp_rationale.errors import RationaleError
 from tp_rationale.settings.data_settings import DataSettings
@@ -101,10 +100,8 @@ def test_noise_gives_a_result_or_a_printable_message(write, name, content, prese
 @fuzz
 @given(VALUES | VALUES.map(json.dumps), CELLS)
 def test_a_rationale_lies_inside_its_text_or_is_refused(cell, text):
-    try:
-        spans = read_rationale(cell, text) or ()
-    except ValueError:
-        return
+    frame = {"text": [text := f"{text}x", "y"], "label": ["a", "b"], "why": [cell, "y"]}
+    spans = read_examples(frame, DataSettings(rationale_column="why"))[0][0].rationale or ()
     edges = [0, *(edge for span in spans for edge in span), len(text)]
     assert edges == sorted(edges)
 

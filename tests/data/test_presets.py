@@ -7,7 +7,6 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from tp_rationale.data.labelled import has_entities
 from tp_rationale.datasets import beer, preset_data, sample
 from tp_rationale.datasets.sources import load_dataset, read_examples
 from tp_rationale.errors import RationaleError, UsageError
@@ -133,7 +132,8 @@ def test_the_planted_evidence_fits_the_budget_and_decides_the_label(aspect, shar
 
 def test_the_relation_sample_is_tagged():
     rows = sample.relation_sample(12, seed=3)
-    assert all(has_entities(row.text) for row in rows)
+    texts, labels = [row.text for row in rows], [row.label for row in rows]
+    assert len(read_examples(texts, DataSettings(task="relation"), targets=labels)[0]) == 12
     assert len({row.label for row in rows}) == 4
 
 

@@ -3,7 +3,6 @@ from datetime import date, timedelta
 
 import pytest
 
-from tp_rationale.data.cells import read_times
 from tp_rationale.datasets.sources import dataset_from_memory, load_dataset
 from tp_rationale.errors import RationaleError
 from tp_rationale.settings.data_settings import DataSettings
@@ -61,13 +60,21 @@ def test_the_newest_rows_are_the_test_but_a_new_class_reaches_train():
     assert numbers(train)[0] == 1
 
 
+def latest(first, second):
+    """Return the time of the rows that go to test, where half of all rows have each."""
+    frame = {"text": TEXTS, "label": LABELS, "day": [first] * 100 + [second] * 100}
+    data = dataset_from_memory(DataSettings(time_column="day"), frame, dev=(["a text of dev"], ["rare"]))
+    (time,) = {frame["day"][n] for n in numbers(data.test)}
+    return time
+
+
 def test_times_are_never_guessed():
-    first, second = read_times(["2024-03-01T01:00:00+02:00", "2024-03-01"], "rows")
-    assert second - first == 3600
+    assert latest("2024-03-01", "2024-03-01T01:00:00+02:00") == "2024-03-01"
+    assert latest("2024-03-01T01:00:00+00:30", "2024-03-01") == "2024-03-01T01:00:00+00:30"
     with pytest.raises(RationaleError, match="day or the month"):
-        read_times(["01/02/2024", "02/01/2024"], "rows")
+        latest("01/02/2024", "02/01/2024")
     with pytest.raises(RationaleError, match="'soon'"):
-        read_times(["2024-01-02", "soon"], "rows")
+        latest("2024-01-02", "soon")
 
 
 def test_a_test_file_is_used_whole_with_the_training_files_columns_and_spelling(write):
@@ -108,5 +115,4 @@ def test_data_that_cannot_train_is_refused(texts, labels, message):
     "months", [("12.2023", "01.2024"), ("12/2023", "1/2024"), ("2024.9", "2024.10"), ("Dec 2023", "Jan 2024")]
 )
 def test_months_are_in_order(months):
-    earlier, later = read_times(months, "rows")
-    assert earlier < later
+    assert latest(*months) == latest(*reversed(months)) == months[1]

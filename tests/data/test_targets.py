@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tp_rationale.checking import check
-from tp_rationale.datasets.sample import tagged_tickets, ticket_sample
+from tp_rationale.datasets.sample import tagged_tickets
 from tp_rationale.datasets.sources import dataset_from_memory, read_examples, stream_texts, texts_from_memory
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import Question
@@ -156,7 +156,7 @@ def test_each_target_has_its_own_marks(write):
     path = write("tickets.jsonl", "\n".join(map(json.dumps, lines)))
     assert read_examples(path, DataSettings(rationale_column="why"))[0] == tickets
     assert all(row.answers.keys() == (row.marks or {}).keys() for row in tickets)
-    assert len(ticket_sample(50, 200).questions) == 200
+    assert len({tag for row in tagged_tickets(2_000, 200) for tag in row.answers}) == 200
 
 
 def test_groups_are_handed_on():

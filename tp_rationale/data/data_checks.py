@@ -198,7 +198,7 @@ def _class_warnings(counts: dict[str, int]) -> list[str]:
     if counts[largest] > SKEW * counts[smallest]:
         warnings.append(
             f"The classes are imbalanced: {quoted(largest)} has {counted(counts[largest], 'row')} and "
-            f"{quoted(smallest)} has {counts[smallest]:,}. Evaluator by macro-F1, not by accuracy alone."
+            f"{quoted(smallest)} has {counts[smallest]:,}. Judge by macro-F1, not by accuracy alone."
         )
     warnings += _rare("classes", counts)
     alike = defaultdict(list)

@@ -40,11 +40,6 @@ def with_rationale(example: Example, cell: Any, questions: Sequence[Question]) -
     )
 
 
-def read_rationale(cell: Any, text: str) -> Offsets | None:
-    """Return sorted, separate spans, or None for a blank cell. Raise ValueError if they do not fit."""
-    return merged_spans(span for _, span in read_marks(cell, text))
-
-
 def read_marks(cell: Any, text: str) -> list[Mark]:
     """Return a cell's spans as they are given. Raise ValueError if they do not fit."""
     if not is_compound(cell):
@@ -68,6 +63,7 @@ def read_marks(cell: Any, text: str) -> list[Mark]:
 
 
 def merged_spans(spans: Iterable[tuple[int, int]]) -> Offsets | None:
+    """Return the spans sorted, with those that overlap made one; or None if there are none."""
     merged: list[tuple[int, int]] = []
     for start, end in sorted(spans):
         if merged and start < merged[-1][1]:

@@ -169,7 +169,7 @@ def survey(path: str | Path, streaming: bool) -> bool:
     with open_bytes(path, streaming) as (head, stream), Path(path).open("rb") as file:
         is_packed = file.read(2) == _GZIP
         has_lines = not streaming and b"\0" not in head and not _JSON_DOCUMENT.match(head)
-        size, in_quotes, rows = 0, False, -(not head.startswith(b"{"))  # a header is no row
+        size, in_quotes, rows = 0, False, 0 if head.startswith(b"{") else -1  # a header is no row
         while (is_packed or has_lines) and (chunk := stream.read(HEAD_BYTES)):
             if (size := size + len(chunk)) > 2 * limits.RATIO_FREE_BYTES and streaming:
                 break

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import product
 
 from tp_rationale.datasets import beer
-from tp_rationale.examples import YES, Dataset, Example, Offsets, Question
+from tp_rationale.examples import YES, Dataset, Example, Offsets
 from tp_rationale.settings.data_settings import DataSettings
 
 NOTICE = (
@@ -159,7 +159,7 @@ def relation_sample(n: int, seed: int = 0) -> list[Example]:
     return examples
 
 
-_EVIDENCE = {
+_TICKET_EVIDENCE = {
     "billing": "{charged|billed} {twice|again|too much};{wrong|duplicate|unpaid} {invoice|charge|bill}",
     "delivery": "{parcel|package} {never arrived|went missing};{late|lost|delayed} {delivery|shipment}",
     "login": "{password|login} {rejected|expired|fails};{locked|blocked} {account|profile}",
@@ -181,7 +181,7 @@ def tag_evidence(tags: int) -> dict[str, str]:
     """Return the tags' names, each with the pattern of its evidence. Past the first five they are made-up parts."""
     parts = map("".join, product(_SYLLABLES, repeat=3))
     made_up = {f"part-{part}": f"{part} {_FAULTS}" for part, _ in zip(parts, range(tags), strict=False)}
-    return dict(list((_EVIDENCE | made_up).items())[:tags])
+    return dict(list((_TICKET_EVIDENCE | made_up).items())[:tags])
 
 
 def tagged_tickets(rows: int, tags: int = 3, seed: int = 0) -> list[Example]:
@@ -212,19 +212,6 @@ def tagged_tickets(rows: int, tags: int = 3, seed: int = 0) -> list[Example]:
             text, Example(text, answers=dict.fromkeys(sorted(present), YES), marks=marks or None)
         )
     return list(tickets.values())
-
-
-def ticket_sample(rows: int, tags: int = 3, seed: int = 0) -> Dataset:
-    """Split such tickets, with a tenth each for dev and test."""
-    tickets, tenth = tagged_tickets(rows, tags, seed), max(rows // 10, 1)
-    return Dataset(
-        tickets[2 * tenth :],
-        tickets[:tenth],
-        tickets[tenth : 2 * tenth],
-        origin="synthetic tickets",
-        synthetic=True,
-        questions=[Question(name, "tag") for name in sorted(tag_evidence(tags))],
-    )
 
 
 # For each aspect, its topics; for each topic, the (negative, positive) evidence.

@@ -73,7 +73,7 @@ def read_delimited(lines: Iterable[str], suffix: str, settings: DataSettings, re
         sample, lines = sample[1:], chain(["\n"], islice(lines, 1, None))
     headed, by_header = _by_header(sample, reading)
     is_told = delimiter or settings.header or any(name.isdigit() for name in settings.named_columns())
-    if not (is_told or headed) and (table := labelled_lines(sample, lines, reading)):
+    if not (is_told or headed) and (table := _labelled_lines(sample, lines, reading)):
         return table
     if delimiter or headed:
         dialect = _dialect(sample, delimiter or by_header, reading.name)[0]
@@ -87,7 +87,7 @@ def read_delimited(lines: Iterable[str], suffix: str, settings: DataSettings, re
         is_word = headed and not by_header and not settings.text_column
         is_word = is_word and (suffix == ".txt" or plain_name(filled[0]) not in {"text", *reading.wanted})
         if settings.header is False or is_word or not (headed or has_tabs):
-            return plain_lines(lines, reading)
+            return _plain_lines(lines, reading)
     return grid_table(
         records(lines, dialect, reading.name), settings.header, reading, "line", dialect.delimiter
     )
@@ -116,8 +116,8 @@ def _detect(sample: list[str], reading: Reading) -> Dialect:
         # A mark with a space after it is most often the punctuation of a text, which misleads a detector.
         is_layout = found[mark].padded and (mark == "\t" or not reading.texts_only)
         widths = Counter(sum(is_layout or cell[:1] != " " for cell in row[1:]) for row in rows)
-        shares[mark] = (
-            max((n for width, n in widths.items() if width), default=0) / max(len(rows), 1) - is_layout / 20
+        shares[mark] = max((n for width, n in widths.items() if width), default=0) / max(len(rows), 1) - (
+            0.05 if is_layout else 0
         )
     best = [mark for mark, share in shares.items() if share >= max(0.55, *shares.values())]
     if len(best) > 1 and "\t" not in best:
@@ -144,9 +144,8 @@ def _dialect(sample: list[str], delimiter: str, name: str) -> tuple[Dialect, lis
     is_single = openings["'"] > openings['"'] and _detected(sample, [delimiter])[1] == "'"
     quote: str | None = "'" if is_single else '"'
     if quote == '"' and delimiter == "\t" and len({line.count("\t") for line in sample if line.strip()}) == 1:
-        cells = [
-            cell for cell in re.split("[\t\r\n]", text) if '"' in cell
-        ]  # many programs write tabs unquoted
+        # Many programs write tabs unquoted.
+        cells = [cell for cell in re.split("[\t\r\n]", text) if '"' in cell]
         quote = None if sum(not _QUOTED.fullmatch(cell) for cell in cells) > len(cells) / 2 else quote
     dialect = Dialect(
         delimiter, quote, quote in openings and bool(re.search(rf"\\{quote}[^{quote}{mark}\r\n]", text))
@@ -198,13 +197,13 @@ def records(lines: Iterable[str], dialect: Dialect, name: str) -> Iterator[Recor
             taken.clear()
 
 
-def plain_lines(lines: Iterable[str], reading: Reading) -> Table:
+def _plain_lines(lines: Iterable[str], reading: Reading) -> Table:
     """Read each line as a text."""
     rows = (Row(number, {"text": line.rstrip("\r\n")}) for number, line in enumerate(lines, 1))
     return Table(reading.name, ["text"], rows)
 
 
-def labelled_lines(sample: list[str], lines: Iterable[str], reading: Reading) -> Table | None:
+def _labelled_lines(sample: list[str], lines: Iterable[str], reading: Reading) -> Table | None:
     """Read lines that the sample shows to be of a known shape. Return None for any others."""
     filled = [line.strip() for line in sample if line.strip()]
     marked = [line for line in filled if "__label__" in line]

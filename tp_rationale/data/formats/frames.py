@@ -100,7 +100,7 @@ def _records(
             schema = parquet.schema_arrow
             batches = parquet.iter_batches(_batch_rows(parquet.metadata, reading), use_threads=False)
         else:
-            file.seek(len(ARROW_FILE) * head.startswith(ARROW_FILE))  # such a file holds a stream
+            file.seek(len(ARROW_FILE) if head.startswith(ARROW_FILE) else 0)  # such a file holds a stream
             batches = arrow.ipc.open_stream(file)
             schema = batches.schema
         features |= (

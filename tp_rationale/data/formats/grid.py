@@ -25,7 +25,7 @@ _OPEN_ENDED = "Open-Ended Response"
 _NO_OPTION = ("", "Response", _OPEN_ENDED)
 _MOST_SURVEY_TITLE_ROWS = 5
 
-BOOKKEEPING = frozenset(
+_BOOKKEEPING = frozenset(
     {
         *("StartDate", "EndDate", "RecordedDate", "Status", "Progress", "Finished"),
         *("Duration (in seconds)", "DistributionChannel", "UserLanguage", "Collector ID", "CollectorID"),
@@ -49,8 +49,8 @@ def grid_table(
     sample, records = peek(records, lambda record: len(record.cells) + sum(len(str(c)) for c in record.cells))
     places = [index for index, record in enumerate(sample) if any(_texts(record.cells))]
     rows = [_texts(sample[index].cells) for index in places]
-    survey = None if header is False else survey_header(rows)
-    found = survey.first if survey else find_header(rows, reading.wanted, header)
+    survey = None if header is False else _survey_header(rows)
+    found = survey.first if survey else _find_header(rows, reading.wanted, header)
     heading: list[str] = []
     if found is not None:
         _, last, heading = survey or (found, found, rows[found])
@@ -94,7 +94,7 @@ def grid_table(
         _named(records, columns, stray, heading, delimiter, header is None),
         unit,
         found is not None,
-        hidden=BOOKKEEPING if survey else (),
+        hidden=_BOOKKEEPING if survey else (),
         layout=columns,
     )
 
@@ -179,7 +179,7 @@ def _named(
         yield Row(number, extra | named, fault)
 
 
-def find_header(rows: list[list[str]], wanted: frozenset[str], header: bool | None) -> int | None:
+def _find_header(rows: list[list[str]], wanted: frozenset[str], header: bool | None) -> int | None:
     """Return the header's index among the first rows that are not blank, or None if there is no header."""
     if header is False or not rows:
         return None
@@ -248,7 +248,7 @@ class Header(NamedTuple):
     names: list[str]
 
 
-def survey_header(rows: list[list[str]]) -> Header | None:
+def _survey_header(rows: list[list[str]]) -> Header | None:
     """Find a header of several rows among the first that are not blank."""
     widest = 1
     for first, heading in enumerate(rows[:-1][: _MOST_SURVEY_TITLE_ROWS + 1]):
