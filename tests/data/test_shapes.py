@@ -124,6 +124,10 @@ def test_surveymonkey_in_its_other_exports(write):
         "book.xlsx": as_xlsx([questions, options, *rows]),
         "numbers.csv": as_csv([questions, options, *numbered]),
         "moved.csv": as_csv([row[2], row[1], row[0], *row[3:]] for row in [questions, options, *rows]),
+        "padded.csv": "".join(
+            row[0] + "".join(f',"{cell}"' if "," in cell else f", {cell}" for cell in row[1:]) + "\n"
+            for row in [questions, options, *rows]
+        ),
         "spanish.csv": as_csv([questions, ["", "Respuesta abierta", "Respuesta", *options[3:]], *rows]),
     }
     for name, content in saved.items():

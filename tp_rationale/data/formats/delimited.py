@@ -116,9 +116,8 @@ def _detect(sample: list[str], reading: Reading) -> Dialect:
         # A mark with a space after it is most often the punctuation of a text, which misleads a detector.
         is_layout = found[mark].padded and (mark == "\t" or not reading.texts_only)
         widths = Counter(sum(is_layout or cell[:1] != " " for cell in row[1:]) for row in rows)
-        shares[mark] = max((n for width, n in widths.items() if width), default=0) / max(len(rows), 1) - (
-            0.05 if is_layout else 0
-        )
+        share = max((n for width, n in widths.items() if width), default=0) / max(len(rows), 1)
+        shares[mark] = share - 0.05 if is_layout else share
     best = [mark for mark, share in shares.items() if share >= max(0.55, *shares.values())]
     if len(best) > 1 and "\t" not in best:
         best = [_detected(sample, best)[0] or best[0]]
@@ -151,11 +150,17 @@ def _dialect(sample: list[str], delimiter: str, name: str) -> tuple[Dialect, lis
         delimiter, quote, quote in openings and bool(re.search(rf"\\{quote}[^{quote}{mark}\r\n]", text))
     )
     rows = [record.cells for record in records(sample, dialect, name) if "".join(record.cells).strip()]
-    spaced = [row[1][:1] == " " for row in rows if len(row) > 1]
-    padded = (
-        delimiter != " " and len(spaced) > len(rows) / 2 and spaced[0] and sum(spaced) >= 0.9 * len(spaced)
-    )
-    return dialect._replace(padded=padded), rows
+    return dialect._replace(padded=_is_padded(rows, delimiter)), rows
+
+
+def _is_padded(rows: list[list[str]], delimiter: str) -> bool:
+    """Tell whether a space follows the delimiter as a rule. Some writers leave it out before a quote."""
+    seconds = [row[1] for row in rows if len(row) > 1]
+    if delimiter == " " or len(seconds) <= len(rows) / 2 or not seconds[0].startswith(" "):
+        return False
+    spaced = sum(cell.startswith(" ") for cell in seconds)
+    in_quotes = sum(delimiter in cell and not cell.startswith(" ") for cell in seconds)
+    return spaced > len(seconds) / 4 and spaced + in_quotes >= 0.9 * len(seconds)
 
 
 def records(lines: Iterable[str], dialect: Dialect, name: str) -> Iterator[Record]:
