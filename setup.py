@@ -41,7 +41,7 @@ setup(
     packages=[*find_packages(include=["tp_rationale", "tp_rationale.*"]), "tp_rationale.configs"],
     package_dir={"tp_rationale.configs": "configs"},
     package_data={
-        "": ["py.typed", "templates/*"],
+        "": ["py.typed", "*.txt", "templates/*"],
         "tp_rationale.configs": ["*.yaml", "tables/*.yaml"],
     },
     include_package_data=False,
@@ -58,6 +58,7 @@ setup(
         "numpy>=2.2",
         "openpyxl>=3.1",
         "pooch>=1.8",
+        "protobuf>=5",
         "pydantic>=2.7,<3",
         "python-calamine>=0.4",
         "PyYAML>=6",

@@ -41,7 +41,7 @@ def throughput(path: str) -> Figures:
         "LIME's explanations of that classifier a processor second": lime,
         "One text, median ms": 1000 * np.median(single),
         "One text, 99th percentile ms": 1000 * np.percentile(single, 99),
-        "Session files, MB": sum(size for file, size in sizes.items() if "assets.extra" not in file.parts),
+        "Served files, MB": sum(size for file, size in sizes.items() if "assets.extra" not in file.parts),
         "The whole folder, MB": sum(sizes.values()),
     }
     rows = [[name, f"{value:,.{int(value < 20)}f}"] for name, value in figures.items()]

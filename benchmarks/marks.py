@@ -17,7 +17,6 @@ from tp_rationale.examples import Dataset
 from tp_rationale.pipeline import train_on
 from tp_rationale.settings.config import Config
 from tp_rationale.settings.presets import load_config
-from tp_rationale.store.stored_rows import file_of
 from tp_rationale.training.events import Listener
 
 SETS: dict[str, dict[str, Any]] = {
@@ -57,8 +56,8 @@ def measure(name: str, count: str, shared: Path) -> Figures:
     for members in shared.glob("*/stack*"):
         members.unlink()
     with tempfile.TemporaryDirectory() as folder:
-        model = train_on(config, dataset, Path(folder), Listener(), shared=shared)
-        (model.path / file_of("train")).unlink()  # which spares the baselines and the audit
+        model = train_on(config, dataset, Path(folder, "model"), Listener(), shared=shared)
+        model.rows_file("train").unlink()  # which spares the baselines and the audit
         scores = model.evaluate(quick=True)
     return {
         "name": name,

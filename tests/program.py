@@ -16,6 +16,9 @@ from click.testing import CliRunner
 from tiny import LEARNING
 
 from tp_rationale.commands.main import main, program
+from tp_rationale.store.folders import base_of
+from tp_rationale.store.metadata import read_metadata
+from tp_rationale.store.stored_rows import carry_rows
 
 ROOT = Path(__file__).parents[1]
 PATIENCE = 600
@@ -104,6 +107,15 @@ class Fork:
             self.process.kill()
         stdout, stderr = (log.read_text("utf-8") for log in self.logs)
         return SimpleNamespace(exit_code=status, stdout=stdout, stderr=stderr)
+
+
+def copy_model(model, folder, rows=True):
+    """Copy a version into a base folder, and unless told otherwise its rows to their place beside that."""
+    path = Path(getattr(model, "path", model))
+    shutil.copytree(path, folder)
+    if rows:
+        carry_rows(path, read_metadata(path)["rows"], base_of(folder))
+    return folder
 
 
 def once(tmp_path_factory, name, fill):

@@ -71,7 +71,9 @@ class RationaleClassifier(ClassifierMixin, BaseEstimator):
                 names = _distinct(classes)
                 labels = [names[number] for number in numbers]
             with tempfile.TemporaryDirectory(prefix="tp-rationale-") as folder:
-                model = PortableModel.of(train(texts, labels, out=f"{folder}/model", progress=False, **settings))
+                model = PortableModel.of(
+                    train(texts, labels, out=f"{folder}/model", progress=False, **settings)
+                )
         except CannotWrite:
             raise
         except RationaleError as error:

@@ -71,6 +71,11 @@ def metadata(stored: dict[str, Any]) -> dict[str, Any]:
 
     It has no checksum either, so a KeyError or a TypeError says that it lacks something.
     """
+    if "rows" not in stored:
+        inside = {Path(name).name: checksum for name, checksum in dict(stored["files"]).items()}
+        stored = stored | {
+            "rows": {n.split(".")[0]: each for n, each in inside.items() if n.endswith(".jsonl.gz")}
+        }
     if stored["format_version"] > 1:
         return stored
     for key, kind in _TYPES.items():

@@ -45,7 +45,9 @@ class Model(StoredModel):
             trained_on = self.metadata["data"]["text_column"]
             texts = [texts] if isinstance(texts, str) else texts_from_memory(texts, text_column, trained_on)
         if passages and runner_up:
-            raise UsageError("A document has no one runner-up. Ask for passages or for the runner-up, not both.")
+            raise UsageError(
+                "A document has no one runner-up. Ask for passages or for the runner-up, not both."
+            )
         explanations = self.passages(texts) if passages else self.answer(texts)
         weights &= not self.reads_phrases  # theirs come with every answer
         if not (weights or runner_up):
@@ -84,14 +86,14 @@ class Model(StoredModel):
         `spans` is a file of another method's spans, to be scored in place of the model's. `quick` leaves
         out the trained baselines. `settings` say how to read the data, such as `rationale_column`.
         """
-        from tp_rationale.evaluation.scored_rows import rows_to_score
+        from tp_rationale.evaluation.scored_rows import rows_to_score, without_learnt
 
         rows = rows_to_score(self, data, labels, data_dir, settings)
         with lean_imports():
             self.load_tensorflow()
             from tp_rationale.reports.evaluation import evaluate
         with plain_graphs():
-            return evaluate(self, rows, spans, quick)
+            return evaluate(self, without_learnt(self, rows), spans, quick)
 
     def review(
         self,

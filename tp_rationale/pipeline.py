@@ -1,12 +1,15 @@
 """`train`, from a source to a published version."""
 
 import contextlib
+import functools
+import os
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from tp_rationale.datasets.sources import dataset_from_memory, load_dataset
-from tp_rationale.errors import UsageError
+from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import Dataset
 from tp_rationale.model import SYNTHETIC_NOTICE, Model
 from tp_rationale.review.corrections import retraining
@@ -14,7 +17,7 @@ from tp_rationale.runtime import lean_imports, load_tensorflow, plain_graphs
 from tp_rationale.settings.config import Config
 from tp_rationale.settings.presets import load_config, preset_names
 from tp_rationale.store import folders
-from tp_rationale.store.stored_rows import split_hashes
+from tp_rationale.store.stored_rows import rows_folder, split_hashes
 from tp_rationale.training.checkpoints import FILE_SETTINGS, Checkpoints, as_started, digest, open_run
 from tp_rationale.training.cluster import worker_number
 from tp_rationale.training.events import Listener, Listeners
@@ -66,10 +69,14 @@ def train(
                 "With a preset or a file as the source, give no labels, and give dev and test as files."
             )
         config = load_config(source, settings | files)
-        dataset = load_dataset(config, data_dir, download, listener.notice)
+        dataset = load_dataset(
+            config, data_dir, download, listener.notice, functools.partial(_same_text_keys, config)
+        )
     else:
         config = load_config(None, settings)
-        dataset = dataset_from_memory(config, source, labels, dev, test)
+        dataset = dataset_from_memory(
+            config, source, labels, dev, test, functools.partial(_same_text_keys, config)
+        )
     if dataset.synthetic:
         config = load_config(source, {"name": f"{config.name}-sample"} | settings, sample=True)
     for notice in dataset.notices:
@@ -80,7 +87,9 @@ def train(
     given = {"dev": dev is not None or config.dev_file, "test": test is not None or config.test_file}
     chosen = [name for name, rows in given.items() if rows or config.dataset != "table"]
     corrections += dict.fromkeys(config.corrections)
-    config, dataset = retraining.with_corrections(config, dataset, base, corrections, chosen, listener.notice)
+    config, dataset = retraining.with_corrections(
+        config, dataset, base, corrections, chosen, listener.notice, _same_text_keys
+    )
     retraining.require_marks(config, dataset)
     if resume:
         preset = isinstance(source, str) and source in preset_names()
@@ -94,6 +103,19 @@ def train(
         return train_on(config, dataset, base, listener, resume=resume, candidate=candidate)
 
 
+def _load_tensorflow(config: Config) -> None:
+    encodes = config.reads_phrases and "encoder" in config.members and config.vectors != "corpus"
+    load_tensorflow(large_matrices=config.uses_transformer or encodes)
+
+
+def _same_text_keys(config: Config, texts: Sequence[str]) -> list[int]:
+    _load_tensorflow(config)
+    from tp_rationale.text.same_text import same_text_keys
+
+    with plain_graphs():
+        return same_text_keys(texts, config).tolist()
+
+
 def train_on(
     config: Config,
     dataset: Dataset,
@@ -105,9 +127,14 @@ def train_on(
     shared: Path | None = None,
 ) -> Model:
     """Train on rows that have been read. Runs with the same `shared` folder share their first phases."""
-    encodes = config.reads_phrases and "encoder" in config.members and config.vectors != "corpus"
+    beside = next(folder for folder in (rows_folder(base), *rows_folder(base).parents) if folder.exists())
+    if not worker_number() and not os.access(beside, os.W_OK):
+        raise RationaleError(
+            f"The rows are kept in {rows_folder(base)}, beside the model, and {beside} cannot be written to. "
+            "Give --out a folder inside one that can."
+        )
     with lean_imports():
-        load_tensorflow(large_matrices=config.uses_transformer or encodes)
+        _load_tensorflow(config)
         from tp_rationale.store.export import export
         from tp_rationale.training.phrases.phrase_trainer import train_phrase_players
         from tp_rationale.training.preparation import prepare, source_hashes
@@ -149,11 +176,11 @@ def train_on(
         draft = folder / "draft"
         shutil.rmtree(draft, ignore_errors=True)
         try:
-            served = export(draft, trained, dataset)
+            served = export(draft, trained, dataset, base)
             model = Model(folders.publish(draft, base / folders.CANDIDATES if candidate else base))
         finally:
             shutil.rmtree(draft, ignore_errors=True)
-    model.__dict__["served"] = served
+    model.served = served
 
     short = [example.text for example in dataset.dev if len(example.text) < 700] or [
         dataset.dev[0].text[:700]

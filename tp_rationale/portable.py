@@ -18,12 +18,13 @@ class PortableModel(Model):
     _path: Path
 
     def __init__(self, files: dict[str, bytes], version: str = "1") -> None:
-        self._files, self._version = files, version
+        self._files = {name: each for name, each in files.items() if not name.endswith(".jsonl.gz")}
+        self._version = version
         super().__init__(self._lay_out())
 
     @classmethod
     def of(cls, model: Model) -> Self:
-        """Copy a model, whose own folder may then go."""
+        """Copy a model without its rows. Its own folder may then go."""
         paths = [path for path in model.path.rglob("*") if path.is_file()]
         return cls(
             {path.relative_to(model.path).as_posix(): path.read_bytes() for path in paths}, model.path.name

@@ -5,11 +5,14 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+import filelock
+
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import Example
-from tp_rationale.messages import listed, printable
+from tp_rationale.files import writing
+from tp_rationale.messages import counted, listed, printable
 from tp_rationale.model import Model
-from tp_rationale.store import folders
+from tp_rationale.store import folders, stored_rows
 
 _FEW_ROWS = 100
 
@@ -20,6 +23,10 @@ def find_candidate(path: str | Path) -> Path:
     if path.resolve().parent.name in (folders.CANDIDATES, folders.WITHDRAWN) and folders.is_version(path):
         return path.resolve()
     if waiting := folders.versions(path / folders.CANDIDATES):
+        if int(waiting[-1].name) < folders.last_promoted(path / folders.CANDIDATES):
+            raise RationaleError(
+                f"A newer candidate than {waiting[-1]} has been promoted. To serve this one all the same, name it."
+            )
         return waiting[-1].resolve()
     raise RationaleError(
         f"There is no candidate in {path}. Give a base folder after `train ... --candidate`."
@@ -83,9 +90,15 @@ def _require_comparable(served: Model, candidate: Model) -> None:
 def _lost_thresholds(served: Model, candidate: Model) -> list[str]:
     """A training does not inherit what `calibrate` set, and its callers would stop hearing of doubt."""
     accuracy, per_class = served.config.required_accuracy, served.config.per_class
+    folder = printable(shlex.quote(min(str(candidate.path), os.path.relpath(candidate.path), key=len)))
+    if (recall := served.config.required_recall) and not candidate.config.required_recall:
+        return [
+            f"Warning: the served model requires a recall of {recall:.0%}, and the candidate does not. To keep that, "
+            f"run `calibrate --model {folder} --required-recall {recall:g}"
+            f"{f' --required-accuracy {accuracy:g}' if accuracy else ''}`."
+        ]
     if not accuracy or candidate.config.required_accuracy:
         return []
-    folder = printable(shlex.quote(min(str(candidate.path), os.path.relpath(candidate.path), key=len)))
     return [
         f"Warning: the served model requires an accuracy of {accuracy:.1%}, and the candidate passes doubtful "
         f"answers without review. To keep that, run `calibrate --model {folder} --required-accuracy {accuracy:g}"
@@ -96,23 +109,25 @@ def _lost_thresholds(served: Model, candidate: Model) -> list[str]:
 def _rows_to_compare(
     served: Model, candidate: Model, data: Any, settings: dict[str, Any]
 ) -> tuple[list[Example], list[str]]:
-    from tp_rationale.evaluation.scored_rows import rows_to_score, stored_rows
+    from tp_rationale.evaluation.scored_rows import rows_to_score
 
     if data is None and not candidate.has_split("test"):
         raise RationaleError("The candidate's folder has no test rows. Give labelled rows with --data.")
     found = rows_to_score(candidate, data, None, None, settings)
     rows, notices = found.test, found.notices
-    if data is None:
-        learnt = {example.text for name in ("train", "dev") for example in stored_rows(served, name)}
-        rows = [example for example in rows if example.text not in learnt]
-        if not served.has_split("train"):
+    for model in (served, candidate):
+        learnt = model.seen_in([example.text for example in rows], "train", "dev")
+        if learnt is None:
             notices.append(
-                "The served model's folder has no training rows. If it learnt from some of the candidate's test "
-                "rows, that flatters it. Give new rows with --data to be sure."
+                f"{model.id} has no training rows here. If it learnt from some of these rows, that flatters it. "
+                "Give new rows with --data to be sure."
             )
+        elif learnt.any():
+            notices.append(f"Left out {counted(int(learnt.sum()), 'row')} that {model.id} has learnt from.")
+            rows = [example for example, known in zip(rows, learnt, strict=True) if not known]
     if not rows:
         raise RationaleError(
-            "The served model was trained on every test row of the candidate. Give new rows with --data."
+            "One of the models was trained on every one of these rows. Give new rows with --data."
         )
     if len(rows) < _FEW_ROWS:
         notices.append(
@@ -132,7 +147,16 @@ def promote(candidate: str | Path) -> Model:
     """Make a candidate the highest version of its base folder, which TF Serving then serves."""
     model = _fit_to_serve(find_candidate(candidate))
     model.explain(["A model that cannot answer must not be served."])
-    return Model(folders.publish(model.path, model.path.parent.parent))
+    base, rows = folders.base_of(model.path), model.metadata["rows"]
+    with writing(base), filelock.FileLock(model.path.parent / ".lock"):
+        if not model.path.exists():
+            raise RationaleError(f"{model.id} has just been promoted by another run. Nothing is left to do.")
+        stored_rows.carry_rows(model.path, rows, base)
+        stored_rows.remove_rows_inside(model.path, rows)
+        promoted = Model(folders.publish(model.path, base))
+        if model.path.parent.name == folders.CANDIDATES:
+            model.path.with_name(f"{folders.PROMOTED}.{model.path.name}").touch()
+    return promoted
 
 
 def roll_back(base: str | Path) -> Model:

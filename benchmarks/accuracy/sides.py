@@ -59,7 +59,7 @@ def ours(cell: Cell, _: Path) -> Answers:
     train, test = cell.split()
     budget = {"fraction": fraction} if (fraction := SETS[cell.name].fraction) else {}
     with tempfile.TemporaryDirectory() as folder:
-        model = tp_rationale.train(*train, test=tuple(test), out=folder, progress=False, **budget)
+        model = tp_rationale.train(*train, test=tuple(test), out=f"{folder}/model", progress=False, **budget)
         explanations = list(model.explain(test.texts))
     shown = [each for each in explanations if each.basis == "spans"]
     selected = sum(len(span.text.split()) for each in shown for span in each.spans)

@@ -3,14 +3,13 @@
 import json
 import re
 import shlex
-import shutil
 import tarfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 from markupsafe import Markup
-from program import invoke, refusal
+from program import copy_model, invoke, refusal
 from several import tags_model
 
 import tp_rationale
@@ -127,7 +126,7 @@ def test_a_new_model_stores_what_its_graph_answers_and_a_candidates_copy_waits(t
     assert (abs(stored.answers - served.answers).max(axis=2)[familiar] < 1e-3).mean() > 0.98
     assert (stored.truth == served.truth).all()
 
-    new = tp_rationale.calibrate(shutil.copytree(old.path, tmp_path / "candidates/1"), 0.999)
+    new = tp_rationale.calibrate(copy_model(old.path, tmp_path / "candidates/1"), 0.999)
     assert new.path == tmp_path / "candidates/2"
     assert doubts(new, [row.text for row in new.split("test")]).all()
     assert "every text will need review" in new.scores["review"]["notices"][0]

@@ -49,11 +49,7 @@ def test_it_learns_in_cross_val_score_and_predicts_the_labels_it_was_given(fold)
 
 def test_the_same_seed_gives_the_same_model(fold, tiny_model):
     again = fold[1].model_
-    with (
-        np.load(again.path / "assets.extra/players.npz") as ours,
-        np.load(tiny_model.path / "assets.extra/players.npz") as theirs,
-    ):
-        np.testing.assert_equal(dict(ours), dict(theirs))
+    assert again.metadata["fingerprint"] == tiny_model.metadata["fingerprint"]
     assert again.metadata["calibration"] == tiny_model.metadata["calibration"]
 
 

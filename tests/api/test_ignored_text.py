@@ -74,8 +74,8 @@ def test_a_model_answers_as_from_the_clean_text(case):
 def test_the_same_words_are_read_where_they_are_not_ignored(case):
     model, texts = case
     plain, read = (model.explain([start + text for text in texts]) for start in ("", f"{EVIDENCE[1:-1]} "))
-    labels = [[answer.label for each in found for answer in each.targets.values()] for found in (plain, read)]
-    assert labels[0] != labels[1]
+    assert any(span.start < len(EVIDENCE) - 2 for each in read for span in each.evidence)
+    assert [each.targets for each in plain] != [each.targets for each in read]
 
 
 def test_ignored_text_alone_gives_no_answer(case):

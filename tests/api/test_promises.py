@@ -12,7 +12,7 @@ from several import mixed_model, tags_model, tasting_notes
 
 import tp_rationale
 from tp_rationale.datasets.sample import tagged_tickets
-from tp_rationale.store.signatures import read_units
+from tp_rationale.store.signatures import answer_with_units
 
 THINGS = ("soup", "waiter", "terrace", "music", "bread", "wine list")
 OPINIONS = {"dreadful": -2, "not good": -1, "bland": -1, "not bad": 1, "pleasant": 1, "superb": 2}
@@ -65,7 +65,7 @@ def phrases(model, texts):
             )
             if start >= 0
         ]
-        for text, own in zip(texts, read_units(model, texts), strict=True)
+        for text, own in zip(texts, answer_with_units(model, texts)[1], strict=True)
     ]
 
 

@@ -119,11 +119,7 @@ def test_a_span_names_the_column_that_it_lies_in(noted):
 
 @pytest.mark.parametrize(("model", "found"), [("tags", "tagged"), ("mixed", "noted")])
 def test_each_answer_rests_on_its_own_spans_and_needs_no_stored_rows(model, found, request, tmp_path):
-    copy = shutil.copytree(
-        request.getfixturevalue(model).path,
-        tmp_path / "1",
-        ignore=lambda _, names: [name for name in names if name.endswith(".jsonl.gz")],
-    )
+    copy = shutil.copytree(request.getfixturevalue(model).path, tmp_path / "base/1")
     model = tp_rationale.load(copy)
     assert not model.has_split("train")
     answers = [pair for each in request.getfixturevalue(found)[:8] for pair in each.targets.items()]

@@ -241,9 +241,9 @@ def test_what_cannot_be_used_is_named_with_its_line(train, line, message):
 
 
 def test_a_table_made_by_hand_may_name_its_columns_as_the_data_does(train):
-    data = tickets().set_axis(["Body", "WordPlayers"], axis=1)
+    data = tickets().set_axis(["Body", "Team"], axis=1)
     Path("c.csv").write_text("body;team;Evidence;Ignroe\nA lost parcel;Delivery;lost;Ann\n")
-    new = train(data, text_column="Body", label_column="WordPlayers", corrections="c.csv")
+    new = train(data, text_column="Body", label_column="Team", corrections="c.csv")
     assert (new.data.train[-1].label, new.data.train[-1].rationale) == ("delivery", ((2, 6),))
     assert "c.csv: these columns were not read: 'ignroe'." in new.said
 

@@ -8,7 +8,7 @@ import shutil
 import sys
 
 import pytest
-from program import TRAIN_SAMPLE, invoke, options, refusal, train_on_sample
+from program import TRAIN_SAMPLE, copy_model, invoke, options, refusal, train_on_sample
 from tiny import TINY
 
 import tp_rationale
@@ -18,7 +18,7 @@ from tp_rationale.runtime import load_tensorflow
 
 @pytest.fixture
 def model(tmp_path, tmp_path_factory):
-    return shutil.copytree(train_on_sample(tmp_path_factory).model, tmp_path / "base" / "1")
+    return copy_model(train_on_sample(tmp_path_factory).model, tmp_path / "base" / "1")
 
 
 def contents(folder):
@@ -114,7 +114,6 @@ def test_a_damaged_checkpoint_is_named(unfinished, name):
         ("saved_model.pb", ["explain", "a text"]),
         ("variables/variables.index", ["explain", "a text"]),
         ("variables/variables.data-00000-of-00001", ["explain", "a text"]),
-        ("assets.extra/train.jsonl.gz", ["evaluate"]),
     ],
 )
 def test_a_damaged_model_is_named(model, name, command, damage):
@@ -123,10 +122,10 @@ def test_a_damaged_model_is_named(model, name, command, damage):
 
 
 def test_damaged_rows_are_named_and_rows_that_were_left_out_are_asked_for(model):
-    flip_a_bit(rows := model / "assets.extra/test.jsonl.gz")
+    flip_a_bit(rows := tp_rationale.load(model).rows_file("test"))
     assert f"damaged: {rows} " in refusal(invoke("evaluate", "--model", model), 1)
     rows.unlink()
-    assert "no longer has its test rows" in refusal(invoke("evaluate", "--model", model), 1)
+    assert "test rows are not in" in refusal(invoke("evaluate", "--model", model), 1)
 
 
 @pytest.mark.parametrize("content", ["", "[]", '{"format_version": 1}', '{"format_version": Infinity}'])

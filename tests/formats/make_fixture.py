@@ -4,6 +4,7 @@ Run it when a format version is raised, and keep the older folders. It writes, i
 
 config.yaml        every setting of a tiny training on synthetic notes, with a target of each kind
 model.tar.gz       the model that it gave
+rows.tar.gz        the rows that lie beside its base folder
 checkpoint.tar.gz  the same training's unfinished run, part of the way through the game
 recorded.json      the model's answers, and where the checkpoint stands
 """
@@ -62,6 +63,7 @@ def make(folder: Path, base: Path) -> None:
     folder.mkdir(exist_ok=True)
     model = train_on(config, dataset, base, Snapshot())
     pack(model.path, folder / "model.tar.gz")
+    pack(model.rows_file("train").parent, folder / "rows.tar.gz")
     (folder / "config.yaml").write_text(yaml.safe_dump(model.metadata["config"], sort_keys=False), "utf-8")
     answers = model.explain([str(row.text) for row in dataset.test[:5]] + AWKWARD)
     recorded = {"checkpoint": ["game", STORED_STEP], "answers": [each.to_dict() for each in answers]}
@@ -70,5 +72,5 @@ def make(folder: Path, base: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        make(Path(__file__).parent / str(FORMAT_VERSION), Path(scratch))
+        make(Path(__file__).parent / str(FORMAT_VERSION), Path(scratch, "base"))
     print(f"Wrote the fixture of format {FORMAT_VERSION}.", file=sys.stderr)

@@ -41,9 +41,15 @@ def unpack(archive, folder):
     return folder
 
 
+def opened(archive, folder):
+    if (rows := archive.with_name("rows.tar.gz")).exists():
+        unpack(rows, folder / "fixture.rows")
+    return tp_rationale.load(unpack(archive, folder / "fixture/1"))
+
+
 @pytest.fixture
 def model(stored, tmp_path):
-    return tp_rationale.load(unpack(stored / "model.tar.gz", tmp_path / "fixture/1"))
+    return opened(stored / "model.tar.gz", tmp_path)
 
 
 @pytest.fixture(
@@ -52,7 +58,7 @@ def model(stored, tmp_path):
 def any_model(request, tmp_path):
     """Each stored model with its answers. `1/relations` has a fine-tuned transformer and a voting teacher."""
     answers = json.loads((request.param.parent / "recorded.json").read_text())["answers"]
-    return tp_rationale.load(unpack(request.param, tmp_path / "fixture/1")), answers
+    return opened(request.param, tmp_path), answers
 
 
 def assert_repeats(found, recorded):
@@ -88,11 +94,12 @@ def test_it_is_asked_what_if_and_evaluated_through_its_own_graph(any_model):
 
 def test_it_is_reviewed_calibrated_and_promoted(stored, model):
     assert model.evaluate()["examples"] == len(model.split("test"))
-    assert model.review(limit=3).items is not None
+    assert len(model.review(limit=3)) == 3
     texts = [row.text for row in model.split("test")]
-    candidate = tp_rationale.calibrate(model, 0.99, candidate=True).model
-    promoted = tp_rationale.promote(candidate)
+    candidate = tp_rationale.calibrate(model, 0.99, candidate=True)
+    promoted = tp_rationale.promote(candidate.path)
     assert promoted.path.name == "2" and promoted.config.required_accuracy == 0.99
+    assert not list(promoted.path.rglob("*.jsonl.gz")) and promoted.split("test") == model.split("test")
     assert [each.spans for each in promoted.explain(texts)] == [each.spans for each in model.explain(texts)]
 
 
@@ -213,9 +220,8 @@ def test_a_stored_checkpoint_resumes(stored, model, recorded, tmp_path):
     with pytest.raises(Finished) as finished:
         train_on(load_config(stored / "config.yaml", {}), dataset, tmp_path / "base", Watch(), resume=True)
     redone = stored.name == "2"  # its members and their prior are gone
-    assert next(each for each in taken if each[0] == "game") == (
-        ["game", 0] if redone else recorded["checkpoint"]
-    )
+    phase, step = recorded["checkpoint"]
+    assert next(each for each in taken if each[0] == phase) == [phase, 0 if redone else step]
     # Its last steps may draw other batches in another release.
     assert finished.value.args[0]["accuracy"] > model.scores["accuracy"] - 0.05
 

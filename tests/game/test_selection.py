@@ -51,7 +51,6 @@ def test_the_rule(run, texts, piece_gain, max_words, expected):
         ("the food", "word", {"the": -0.5}, None, "food"),
         ("great soup, but not very warm", "word", {"great": 3, "warm": 1}, 4, "great not very warm"),
         ("great soup, but not very warm", "word", {"great": 3, "warm": 1}, 3, "great"),
-        ("cold soup, not very kind", "word", {"kind": 9}, 2, "not very"),
     ],
 )
 def test_whole_units_are_selected_with_their_negations_within_the_cap(

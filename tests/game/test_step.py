@@ -75,7 +75,7 @@ def test_each_optimizer_moves_only_its_own_player(table, player):
 
 
 def test_padding_never_counts(table):
-    words = table.batch.words._replace(ids=tf.constant(IDS, tf.int32))
+    words = table.batch.units._replace(ids=tf.constant(IDS, tf.int32))
     littered = table.batch._replace(units=words, evidence=tf.where(PADDING, 1.0, table.batch.evidence))
     (report, moves), (other_report, other_moves) = table.step(), table.step(littered)
     assert other_report == pytest.approx(report, rel=1e-4)

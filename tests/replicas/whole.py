@@ -26,19 +26,13 @@ def fixed_masks(probabilities, valid, count, seed):
     return tf.cast(places % 3 == 0, tf.float32) * valid
 
 
-def next_fold(shape, *_):
-    import tensorflow as tf
-
-    return tf.ones(shape, tf.int32)
-
-
 def train_whole(bert, out):
     keep_all = dict.fromkeys(("bilstm", "ngrams", "encoder"), (-np.inf, -np.inf))
     with (
         mock.patch("tp_rationale.game.policy.sample_masks", fixed_masks),
         mock.patch.dict("tp_rationale.training.phrases.members._BARS", keep_all),
         mock.patch("tp_rationale.training.phrases.members._MANY_ROWS", 0),
-        mock.patch("tp_rationale.players.phrase_players.tf.random.stateless_uniform", next_fold),
+        mock.patch("tp_rationale.players.phrase_players.another_fold", lambda folds, seed: (folds + 1) % 4),
     ):
         rows = {"source": tasting_notes(150), "dev": tasting_notes(300, seed=1)}
         return tp_rationale.train(**rows, out=out, sentence_encoders=str(bert), progress=False, **SETTINGS)

@@ -100,7 +100,7 @@ def test_a_training_row_comes_with_its_own_marks(tiny_model, monkeypatch):
 
 
 def test_a_copy_without_its_rows_ranks_only_new_texts(tiny_model):
-    shutil.copytree(tiny_model.path, "copy", ignore=shutil.ignore_patterns("*.jsonl.gz"))
+    shutil.copytree(tiny_model.path, "copy")
     assert "has no train rows" in refusal(invoke("review", "--model", "copy"), 1)
     assert len(tp_rationale.load("copy").review(NEW)) == 2
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import requests
 import tensorflow as tf
-from program import PATIENCE, ROOT, train_on_sample
+from program import PATIENCE, ROOT, copy_model, train_on_sample
 from tensorflow_serving.apis import predict_pb2, prediction_service_pb2_grpc
 
 import tp_rationale
@@ -21,7 +21,7 @@ TEXTS = ["Huge tan head, thick lacing.", "", "🍺 Flat and murky, no head."]
 
 @pytest.fixture
 def base(tmp_path, tmp_path_factory):
-    return shutil.copytree(train_on_sample(tmp_path_factory).model, tmp_path / "base/1").parent
+    return copy_model(train_on_sample(tmp_path_factory).model, tmp_path / "base/1").parent
 
 
 class Server:
@@ -90,7 +90,7 @@ def test_rest_and_grpc_give_python_s_answers(server, base):
 
 
 def test_the_server_follows_a_promotion_and_a_roll_back(server, base):
-    shutil.copytree(base / "1", base / "candidates/7")
+    copy_model(base / "1", base / "candidates/7")
     tp_rationale.promote(base)
     server.wait_for("2")
     tp_rationale.roll_back(base)

@@ -6,7 +6,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from program import invoke, refusal
+from program import copy_model, invoke, refusal
 
 import tp_rationale
 from tp_rationale.datasets.sample import beer_reviews
@@ -17,7 +17,7 @@ from tp_rationale.store import export, folders
 @pytest.fixture
 def base(exports, tmp_path):
     """A base folder that serves a model which has learnt the sample."""
-    return shutil.copytree(exports["introspective-minimax"], tmp_path / "base/1").parent
+    return copy_model(exports["introspective-minimax"], tmp_path / "base/1").parent
 
 
 def served(base):
@@ -26,8 +26,8 @@ def served(base):
 
 def test_each_training_adds_a_version_and_nothing_else(exports):
     base = exports["introspective relation"].parent
-    assert sorted(path.name for path in base.iterdir()) == ["1", "2"]
-    assert tp_rationale.load(base).config.encoder == "transformer"
+    assert sorted(path.name for path in base.iterdir()) == ["1", "2", "3"]
+    assert tp_rationale.load(base).reads_phrases
 
 
 def test_trainings_that_end_together_get_a_number_each(tmp_path, monkeypatch):
@@ -79,7 +79,7 @@ def test_a_candidate_is_not_served_until_it_is_promoted(exports, tmp_path):
 
 
 def test_an_equal_candidate_passes_and_can_be_rolled_back(base):
-    shutil.copytree(base / "1", base / "candidates/1")
+    copy_model(base / "1", base / "candidates/1")
     result = invoke("promote", base, "--dry-run")
     assert result.exit_code == 0 and served(base) == [1]
     assert "On the same 400 rows (synthetic sample)" in result.stdout
@@ -95,7 +95,7 @@ def test_an_equal_candidate_passes_and_can_be_rolled_back(base):
 
 
 def test_a_worse_candidate_is_kept_back_unless_forced(exports, base, tmp_path):
-    candidate = shutil.copytree(exports["lei"], base / "candidates/1")
+    candidate = copy_model(exports["lei"], base / "candidates/1")
     texts = [row.text for row in beer_reviews(200, seed=2)]
     old, new = ([each.label for each in tp_rationale.load(path).explain(texts)] for path in (base, candidate))
     rows = [{"text": text, "label": label} for text, label in zip(texts, old, strict=True)]
@@ -121,8 +121,8 @@ def test_a_worse_candidate_is_kept_back_unless_forced(exports, base, tmp_path):
 
 
 def test_a_lost_class_and_the_sample_are_objections(exports, tmp_path):
-    base = shutil.copytree(exports["lei"], tmp_path / "base/1").parent
-    shutil.copytree(exports["introspective-minimax"], base / "candidates/1")
+    base = copy_model(exports["lei"], tmp_path / "base/1").parent
+    copy_model(exports["introspective-minimax"], base / "candidates/1")
     result = invoke("promote", base)
     assert "Classes added: none\nClasses removed: très bon" in result.stdout
     assert (
@@ -151,7 +151,7 @@ def test_ratings_are_compared_by_their_squared_error(exports):
 
 
 def test_another_task_cannot_be_compared(exports, base):
-    shutil.copytree(exports["introspective relation"], base / "candidates/1")
+    copy_model(exports["introspective relation"], base / "candidates/1")
     assert "cannot be compared" in refusal(invoke("promote", base), 2)
 
 
@@ -159,7 +159,7 @@ def test_another_task_cannot_be_compared(exports, base):
     ("sound", "damaged", "flag"), [("1", "candidates/1", "--force"), ("2", "1", "--rollback")]
 )
 def test_a_damaged_model_never_becomes_the_served_one(base, sound, damaged, flag):
-    shutil.copytree(base / "1", base / ({sound, damaged} - {"1"}).pop())
+    copy_model(base / "1", base / ({sound, damaged} - {"1"}).pop())
     (base / damaged / "assets.extra/tf_serving_warmup_requests").write_bytes(b"cut")
     assert "The model is damaged" in refusal(invoke("promote", base, flag), 1)
     assert folders.find_model(base) == base / sound

@@ -43,7 +43,7 @@ def test_each_case_is_answered_by_its_own_target():
 
 
 def test_a_rating_is_scored_in_its_own_units():
-    assert_allclose(MIXED[1].scores(np.array([[0.5]]), np.array([[-1.0]])), [9])
+    assert MIXED[1].score(np.array([1.0]), MIXED[1].decide(MIXED[1].answers(np.array([[0.5]])))) == 9
     assert Rating.of("same", [4, 4]).spread == 1
 
 
@@ -69,20 +69,20 @@ def too_shy(present):
 
 
 def test_a_tags_shift_parts_the_rows_that_have_it_from_the_rest():
-    assert -6 < TAG.fit_shift(*too_shy(40), missed=0, usual=0.0) < -2
+    assert -6 < TAG.fit_shift(*too_shy(40), usual=0.0) < -2
 
 
 @pytest.mark.parametrize("usual", [-1.0, 0.0, 2.0])
 def test_the_rarer_a_tag_the_nearer_its_shift_stays_to_the_usual_one(usual):
-    none, rare, common = (TAG.fit_shift(*too_shy(count), 0, usual) for count in (0, 2, 100))
+    none, rare, common = (TAG.fit_shift(*too_shy(count), usual) for count in (0, 2, 100))
     assert none == pytest.approx(usual)
     assert common < min(rare - 1, -2) and rare <= none
 
 
 def test_only_a_target_with_a_default_class_is_shifted():
     outputs, truth = np.zeros((400, 2)), np.eye(2)[[0, 0, 0, 1] * 100]
-    assert Classes(labels=["a", "b"]).fit_shift(outputs, truth, 0, 0.0) == 0
-    shift = Classes(labels=["a", "b"], default="a").fit_shift(outputs, truth, 0, 0.0)
+    assert Classes(labels=["a", "b"]).fit_shift(outputs, truth, 0.0) == 0
+    shift = Classes(labels=["a", "b"], default="a").fit_shift(outputs, truth, 0.0)
     assert shift == pytest.approx(np.log(3), abs=0.06)
 
 
@@ -90,6 +90,5 @@ def test_answers_from_spans_and_from_the_whole_text_get_a_temperature_each():
     """Both kinds are right four times in five, and those from the whole text claim more."""
     whole, truth = np.arange(2000) >= 1000, np.eye(2)[[0, 0, 0, 0, 1] * 400]
     outputs = np.where(whole, 3, 1)[:, None] * np.log([4, 1])
-    fitted = TAG.calibrated(outputs, truth, whole, None)
+    fitted = TAG.calibrated(outputs, truth, whole)
     assert (fitted.temperature, fitted.whole_text_temperature) == pytest.approx((1, 3), rel=0.03)
-    assert TAG.calibrated(outputs, truth, whole, 0.9).review_threshold > 1 > fitted.review_threshold

@@ -24,7 +24,7 @@ SYNTHETIC = [
 
 def spell(backbone, text):
     tokens = tokenize([text], 5000)
-    pieces = backbone(tokens.words, tokens.forms).numpy()
+    pieces = backbone(tokens.forms).numpy()
     return pieces[pieces >= 0].tolist()
 
 

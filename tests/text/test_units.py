@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from tp_rationale.text.corpus import tokenize_corpus
+from tp_rationale.text.reading import Reading
 from tp_rationale.text.tokenizer import tokenize
 from tp_rationale.text.units import OPENS_TEXT, OPENS_UNIT, PADDING, complete, find_roles, is_content, pool
 
@@ -59,7 +61,7 @@ def test_words(language, expected):
     [
         (
             "en",
-            'Good soup| but slow staff,| "really slow!"| (an hour)| at 4.5 stars -| well-made\n|- new line',
+            'Good soup| but slow staff, "really slow!"| (an hour) at 4.5 stars -| well-made\n-| new line',
         ),
         ("en", "She said:| the soup was not, in truth, good.| Smell: malty, sweet and warm"),
         ("en", "Paid $1,200.50 to Dr. J. Smith of Acme, Inc. on May 3, 2020 via https://a.example/b,c?d=1"),
@@ -78,8 +80,8 @@ def test_phrases(language, expected):
 
 def test_sentences():
     expected = (
-        'Dr. J. Smith paid $4.50, e.g. at a.example... twice.| "Why?!"| A title\n\n|A wrapped\nline...| Then'
-        " mr . bean left .| 好。|खाना अच्छा।| End"
+        'Dr. J. Smith paid $4.50, e.g. at a.example... twice.| "Really?!"| A title\n\n|A wrapped\nline...| Then'
+        " mr . bean left .| 好。|खाना अच्छा।| Goodbye"
     )
     assert units(expected.replace("|", ""), "sentence", "en") == [u.strip() for u in expected.split("|")]
 
@@ -178,3 +180,43 @@ def test_any_selection_of_words_becomes_fit_to_read():
                 assert not negations & set([word for word in before if word not in signs][-3:])
     alone = np.concatenate([read([" ".join(words)], "word", "en")[1] for words in texts[:3]])
     assert (alone == roles[: len(alone)]).all()
+
+
+@pytest.mark.parametrize("unit", ["word", "phrase", "sentence"])
+def test_a_texts_units_do_not_depend_on_the_texts_beside_it(unit):
+    chance, words = (
+        random.Random(0),
+        [
+            "🍺",
+            ":)",
+            ".",
+            ",",
+            ";",
+            ":",
+            "!",
+            "(",
+            ")",
+            '"',
+            "-",
+            "...",
+            "not",
+            "but",
+            "and",
+            "The",
+            "Smith",
+            "good",
+            "soup",
+            "was",
+            "3",
+            "\n",
+            "好",
+            "。",
+        ],
+    )
+    texts = [" ".join(chance.choices(words, k=chance.randint(0, 9))) for _ in range(600)]
+    reading = Reading(500, unit=unit, language="en")
+    forwards, backwards = (tokenize_corpus(each, reading) for each in (texts, texts[::-1]))
+    pairs = zip(
+        texts, forwards.per_text(forwards.roles), backwards.per_text(backwards.roles)[::-1], strict=True
+    )
+    assert [text for text, one, other in pairs if one.tolist() != other.tolist()] == []

@@ -17,7 +17,7 @@ REASONS = {"bags": ("luggage", "suitcase"), "delay": ("late", "waiting")}
 FILLERS = ("flight", "gate", "crew", "seat", "morning", "airport", "ticket", "desk")
 
 
-def tickets(count, seed, marked):
+def tickets(count, seed, marked, joint):
     """The giveaway is always right and the reason only mostly, so nothing but marks speaks for the reason."""
     draw, rows = random.Random(seed), []
     for number in range(count):
@@ -26,22 +26,22 @@ def tickets(count, seed, marked):
         words = [GIVEAWAYS[label], reason, *draw.sample(FILLERS, 6)]
         draw.shuffle(words)
         mark = {"reason": reason, "giveaway": GIVEAWAYS[label]}.get(marked(number), "")
-        rows.append({"text": ". ".join(words), "label": label, "evidence": mark})
+        rows.append({"text": " ".join(words).replace(" ", joint), "label": label, "evidence": mark})
     return pd.DataFrame(rows)
 
 
-def train(out, **settings):
+def train(out, joint, **settings):
     return tp_rationale.train(
-        tickets(300, 0, lambda number: "reason" if number < 40 else None),
-        test=tickets(200, 1, lambda _: "giveaway"),
+        tickets(300, 0, lambda number: "reason" if number < 40 else None, joint),
+        test=tickets(200, 1, lambda _: "giveaway", joint),
         out=out,
         progress=False,
         **SHORT | {"rationale_column": "evidence"} | settings,
     )
 
 
-def share_of_reasons(model):
-    found = model.explain(list(tickets(100, 2, lambda _: None).text))
+def share_of_reasons(model, joint):
+    found = model.explain(list(tickets(100, 2, lambda _: None, joint).text))
     return np.mean(
         [
             any(word in span.text for span in each.spans for word in sum(REASONS.values(), ()))
@@ -51,16 +51,13 @@ def share_of_reasons(model):
 
 
 @pytest.mark.parametrize(
-    "players",
-    [
-        {"unit": "word", "words": 1, "max_words": 1},
-        {"unit": "phrase", "members": "ngrams", "game_steps": 100},
-    ],
+    ("joint", "players"),
+    [(" ", {"words": 1, "max_words": 1}), (". ", {"unit": "phrase", "members": "ngrams", "max_words": 2})],
     ids=["words", "phrases"],
 )
-def test_a_few_marks_move_the_served_rationales_and_the_test_rows_marks_do_not(tmp_path, players):
-    assert share_of_reasons(train(tmp_path / "plain", **players)) < 0.2
-    assert share_of_reasons(train(tmp_path / "marked", learn_rationales=True, **players)) > 0.8
+def test_a_few_marks_move_the_served_rationales_and_the_test_rows_marks_do_not(tmp_path, joint, players):
+    assert share_of_reasons(train(tmp_path / "plain", joint, **players), joint) < 0.2
+    assert share_of_reasons(train(tmp_path / "marked", joint, learn_rationales=True, **players), joint) > 0.8
 
 
 def prepared(rows, questions=(), **settings):

@@ -12,7 +12,7 @@ import numpy as np
 from tp_rationale.attribution.occlusion import Asker, Case
 from tp_rationale.attribution.what_if import as_spans
 from tp_rationale.inference.results import RunnerUp
-from tp_rationale.store.signatures import read_units
+from tp_rationale.store.signatures import answer_with_units
 from tp_rationale.text import units
 from tp_rationale.text.corpus import mask_of
 
@@ -71,7 +71,7 @@ def _merits(
 
 def _from_scores(asker: Asker, cases: list[Case]) -> Iterator[Case]:
     """Give each case the phrases that speak most for its runner-up, of those that speak for it above all."""
-    tables = read_units(asker.model, asker.texts)
+    _, tables = answer_with_units(asker.model, asker.texts)
     for case in cases:
         table, second, offsets = tables[case.row], _second(case), asker.offsets[case.row]
         scores, number = table["scores"][:, case.which, : case.target.size], case.target.labels.index(second)

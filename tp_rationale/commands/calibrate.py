@@ -1,4 +1,4 @@
-"""`calibrate`: a new version with another required accuracy."""
+"""`calibrate`: a new version with another required accuracy or recall."""
 
 import json
 import os
@@ -19,10 +19,10 @@ _LINES_SHOWN = 100
 @click.option(
     "--required-accuracy",
     type=float,
-    required=True,
     metavar="F",
     help="How often the answers that pass without review must be right, such as 0.9.",
 )
+@shared.required_recall_option
 @click.option("--per-class", is_flag=True, help="Require that accuracy of each class.")
 @click.option("--dev", metavar="FILE", help="Use these labelled rows, not those that training held out.")
 @shared.text_column_option
@@ -33,9 +33,10 @@ _LINES_SHOWN = 100
     "--format", "output_format", type=click.Choice(["text", "json"]), default="text", show_default=True
 )
 def calibrate(model: str | None, output_format: str, **options: Any) -> None:
-    """Copy a model as a new version, in which answers too doubtful for an accuracy need review.
+    """Copy a model as a new version, with the thresholds for an accuracy or a recall.
 
-    The answers and the evidence stay as they are. The new version's folder is printed.
+    For an accuracy, doubtful answers need review. For a recall, a class is given more readily.
+    The new version's folder is printed.
     """
     from tp_rationale import calibrating
     from tp_rationale.store.folders import CANDIDATES
@@ -46,7 +47,7 @@ def calibrate(model: str | None, output_format: str, **options: Any) -> None:
     for line in [*_summary(review), *review["notices"]]:
         shared.notify(line)
     following = f" Next: promote {shlex.quote(str(Path(path).parent.parent))}."
-    shared.notify(f"Saved {new.id}.{following * (new.path.parent.name == CANDIDATES)}")
+    shared.notify(f"Saved {new.id}.{following if new.path.parent.name == CANDIDATES else ''}")
     click.echo(
         json.dumps({"model": new.id, "path": path} | review, indent=2) if output_format == "json" else path
     )
@@ -54,6 +55,8 @@ def calibrate(model: str | None, output_format: str, **options: Any) -> None:
 
 def _summary(review: dict[str, Any]) -> list[str]:
     held, several = review["held_out"], "" not in review["thresholds"]
+    if not review["required_accuracy"]:
+        return []
     if held is None:
         return [f"Below a confidence of {review['required_accuracy']:.1%} an answer needs review."]
     rows = []

@@ -26,13 +26,20 @@ _CHUNK_ROWS, _CHUNK_CHARACTERS = 4096, 4_000_000
 @click.command()
 @click.argument("texts", metavar="[TEXT]...", nargs=-1)
 @shared.model_option
-@click.option("--input", "input_file", metavar="FILE", help="A file of texts, a folder of documents, or - for standard input.")
+@click.option(
+    "--input",
+    "input_file",
+    metavar="FILE",
+    help="A file of texts, a folder of documents, or - for standard input.",
+)
 @shared.text_column_option
 @click.option(
     "--weights", is_flag=True, help="Weigh the spans of word players too. Phrases always have their weights."
 )
 @click.option("--runner-up", is_flag=True, help="Add the second most likely class, with its best evidence.")
-@click.option("--passages", is_flag=True, help="Read long documents sentence by sentence, and list the flagged ones.")
+@click.option(
+    "--passages", is_flag=True, help="Read long documents sentence by sentence, and list the flagged ones."
+)
 @click.option(
     "--format", "output_format", type=click.Choice(_FORMATS), help="[default: text, or as --output ends]"
 )

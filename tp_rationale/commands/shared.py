@@ -93,7 +93,10 @@ plugin_option = click.option(
     help="Run a Python file that registers a reward or a generator.",
 )
 required_recall_option = click.option(
-    "--required-recall", type=float, metavar="R", help="Find this share of each class but the default, such as 0.9."
+    "--required-recall",
+    type=float,
+    metavar="R",
+    help="Find this share of each class but the default, such as 0.9.",
 )
 output_option = click.option("--output", metavar="FILE", help="Write here, not to standard output.")
 

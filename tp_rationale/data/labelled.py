@@ -42,6 +42,7 @@ class Labelled:
     times: list[Any] = field(default_factory=list)
     """One for each example: the last two only where the settings name the column."""
     unlabelled: list[str] = field(default_factory=list)
+    unlabelled_groups: dict[str, str] = field(default_factory=dict)
     skipped: int = 0
     notices: list[str] = field(default_factory=list)
     """How the source was read."""
@@ -100,6 +101,7 @@ def read_labelled(
         if isinstance(answers, str):
             skipped[answers].append(place)
             result.unlabelled += [text] if answers == BLANK else []
+            result.unlabelled_groups |= {text: as_text(row.get(roles.group))} if roles.group else {}
             continue
         example = _example(text, answers)
         if not table.keyed and not known_columns.issuperset(row.cells):

@@ -11,7 +11,7 @@ from tp_rationale.data.answers import are_several
 from tp_rationale.data.formats.frames import frame_table, is_frame, label_columns
 from tp_rationale.data.labelled import Labelled, read_labelled
 from tp_rationale.data.reader import open_frame, open_table, texts_and_columns
-from tp_rationale.data.splits import groups_of, split, text_key
+from tp_rationale.data.splits import Keys, groups_of, split, text_key
 from tp_rationale.data.table import Reading
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import Columns, Dataset, Example, Schema
@@ -145,7 +145,7 @@ def knows_none(known: Known) -> bool:
     return bool(known.changed) and not any(example.given() for example in known.examples)
 
 
-def build_dataset(sources: dict[str, Source], settings: DataSettings) -> Dataset:
+def build_dataset(sources: dict[str, Source], settings: DataSettings, keys: Keys) -> Dataset:
     """Read the sources, check them, and take the splits that were not given from the training rows."""
     parts = read_splits(sources, settings)
     train = parts["train"]
@@ -174,7 +174,7 @@ def build_dataset(sources: dict[str, Source], settings: DataSettings) -> Dataset
 
     fractions = {"dev": settings.dev_fraction, "test": settings.test_fraction}
     if missing := {name: fraction for name, fraction in fractions.items() if name not in splits}:
-        splits |= split(train, missing, settings.split_seed, notices.append)
+        splits |= split(train, missing, settings.split_seed, notices.append, keys)
     source = sources["train"]
     return Dataset(
         splits["train"],

@@ -4,6 +4,7 @@ import random
 import unicodedata
 from bisect import bisect_left
 from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import groupby
 
 from tp_rationale.data.cells import read_times
@@ -13,6 +14,8 @@ from tp_rationale.errors import RationaleError
 from tp_rationale.examples import Example
 from tp_rationale.messages import Notify, listed, quoted
 
+Keys = Callable[[Sequence[str]], Iterable[Hashable]]
+"""Gives each text a key that its copies share."""
 Unit = list[int]
 """The indices of rows that go to the same split."""
 Trait = tuple[str, str | int | None]
@@ -26,9 +29,16 @@ def text_key(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
-def split(rows: Labelled, fractions: dict[str, float], seed: int, notify: Notify) -> dict[str, list[Example]]:
+def text_keys(texts: Sequence[str]) -> list[str]:
+    """Stand in for the model's own keys, which need TensorFlow."""
+    return list(map(text_key, texts))
+
+
+def split(
+    rows: Labelled, fractions: dict[str, float], seed: int, notify: Notify, keys: Keys = text_keys
+) -> dict[str, list[Example]]:
     """Return `train` and each split named in `fractions`, in the source's order. Train keeps every class."""
-    units = _units(rows)
+    units = _units(rows, keys)
     if rows.times:
         held = _by_time(rows, units, fractions, notify)
     else:
@@ -54,10 +64,10 @@ def groups_of(rows: Labelled) -> dict[str, str]:
     for unit in _units(rows) if rows.groups else ():
         if name := max(label_key(rows.groups[index]) for index in unit):
             groups.update({rows.examples[index].text: name for index in unit})
-    return groups
+    return {text: label_key(group) for text, group in rows.unlabelled_groups.items() if group} | groups
 
 
-def _units(rows: Labelled) -> list[Unit]:
+def _units(rows: Labelled, same: Keys = text_keys) -> list[Unit]:
     """Join rows that share a text or a group, by union-find."""
     parents = list(range(len(rows.examples)))
 
@@ -67,7 +77,7 @@ def _units(rows: Labelled) -> list[Unit]:
             index = parents[index]
         return index
 
-    for keys in ((text_key(example.text) for example in rows.examples), map(label_key, rows.groups)):
+    for keys in (map(str, same([example.text for example in rows.examples])), map(label_key, rows.groups)):
         first: dict[str, int] = {}
         for index, key in enumerate(keys):
             if key:

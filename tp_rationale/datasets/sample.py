@@ -312,7 +312,7 @@ JOINS = "{,|,| and|, plus|, then|, and I noted|, also|, and to be fair}"
 
 # Sentences that say nothing about any rating, though some use the words that evidence uses.
 ASIDES = (
-    "{Poured|Session|Tipped} from a {12 oz|22 oz|brown|big|small} {bottle|can} into a "
+    "{Poured|Served|Tipped} from a {12 oz|22 oz|brown|big|small} {bottle|can} into a "
     "{pint glass|tulip|snifter|mug|thick goblet|thin flute}.",
     "{I|We} {found|bought|tried} this {at|near} a {tiny|huge|great|dull|local} {shop|pub|market|festival} "
     "{last week|on Friday|in March|downtown}.",

@@ -8,6 +8,7 @@ from tp_rationale.data import own
 from tp_rationale.data.answers import are_several, only_question
 from tp_rationale.data.formats.frames import is_frame
 from tp_rationale.data.reader import stream_texts, texts_from_memory
+from tp_rationale.data.splits import Keys, text_keys
 from tp_rationale.data.streams import as_path
 from tp_rationale.datasets.preset_data import load_preset, read_preset_file
 from tp_rationale.errors import RationaleError, UsageError
@@ -18,11 +19,12 @@ from tp_rationale.settings.data_settings import DataSettings
 __all__ = ["dataset_from_memory", "load_dataset", "read_examples", "stream_texts", "texts_from_memory"]
 
 
-class UnknownLabels(str):
-    """The notice of rows that were left out for their labels."""
+class Caveat(str):
+    """A notice that goes with the scores wherever they are passed on."""
 
-    caveat: str
-    """The same without quoting them."""
+    def __init__(self, notice: str) -> None:
+        self.caveat = notice
+        """The same without quoting the rows."""
 
 
 def load_dataset(
@@ -30,6 +32,7 @@ def load_dataset(
     data_dir: str | Path | None = None,
     download: bool = False,
     notify: Notify = ignore,
+    keys: Keys = text_keys,
 ) -> Dataset:
     """Read the splits of a preset or of the user's own files. `notify` hears only of downloads."""
     if settings.dataset != "table":
@@ -49,12 +52,17 @@ def load_dataset(
             "--data-dir and --download are for presets. Leave them out, and give the file's own path."
         )
     return own.build_dataset(
-        {"train": own.Source(settings.train_file), **own.held_out_files(settings)}, settings
+        {"train": own.Source(settings.train_file), **own.held_out_files(settings)}, settings, keys
     )
 
 
 def dataset_from_memory(
-    settings: DataSettings, texts: Any, labels: Any = None, dev: Any = None, test: Any = None
+    settings: DataSettings,
+    texts: Any,
+    labels: Any = None,
+    dev: Any = None,
+    test: Any = None,
+    keys: Keys = text_keys,
 ) -> Dataset:
     """Split texts and labels, or a data frame. `dev` and `test` are (texts, labels), frames or paths."""
     sources = {"train": own.Source(texts, labels), **own.held_out_files(settings)}
@@ -67,7 +75,7 @@ def dataset_from_memory(
             raise UsageError(
                 f"{name} must be (texts, labels) or a data frame, but got {type(given).__name__}."
             )
-    return own.build_dataset(sources, settings)
+    return own.build_dataset(sources, settings, keys)
 
 
 def read_examples(
@@ -106,7 +114,7 @@ def read_examples(
             f"{'Ignored answers in' if are_several(schema) else 'Skipped'} {counted(known.changed, 'row')} of "
             f"{len(examples):,} with labels that the model lacks"
         )
-        notice = UnknownLabels(f"{start}: {known.unknown}. The scores leave them out.")
+        notice = Caveat(f"{start}: {known.unknown}. The scores leave them out.")
         notice.caveat = f"{start}."
         notices.append(notice)
     return known.examples, notices

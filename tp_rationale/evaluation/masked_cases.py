@@ -9,7 +9,7 @@ import numpy as np
 from tp_rationale.evaluation.masks import Masks, SpansByTarget
 from tp_rationale.evaluation.observations import AnsweredTexts
 from tp_rationale.examples import Example
-from tp_rationale.store.signatures import read_units
+from tp_rationale.store.signatures import answer_with_units
 from tp_rationale.store.stored import StoredModel
 from tp_rationale.targets import Target
 from tp_rationale.text.corpus import Corpus, mask_of, tokenize_corpus
@@ -137,7 +137,7 @@ def at_random(cases: MaskedCases, phrases: bool) -> MaskedCases:
 
 def before_the_game(model: StoredModel, split: TokenizedSplit, cases: MaskedCases) -> MaskedCases:
     """Select as a generator of words did after pre-training."""
-    read, lengths = read_units(model, split.texts), split.corpus.lengths
+    read, lengths = answer_with_units(model, split.texts)[1], split.corpus.lengths
     logits = [
         read[row]["logits"][: lengths[row], which]
         for row, which in zip(cases.owners, cases.which, strict=True)

@@ -4,16 +4,20 @@ import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
+import tensorflow as tf
 
 from tp_rationale.attribution.what_if import answered, as_spans
 from tp_rationale.evaluation.masked_cases import MaskedCases, Rationales, TokenizedSplit
 from tp_rationale.evaluation.observations import Method, Observations, picked
 from tp_rationale.inference.results import Explanation
 from tp_rationale.inference.unpacking import together
+from tp_rationale.players.pooling import Pooling
 from tp_rationale.store.session import Outputs
 from tp_rationale.store.signatures import read_spans
 from tp_rationale.store.stored import StoredModel
+from tp_rationale.targets import Targets
 from tp_rationale.text.corpus import offsets_of
+from tp_rationale.text.units import OPENS_UNIT
 
 
 def _read(
@@ -46,6 +50,34 @@ def _read(
     return full_text, found
 
 
+def _pool(
+    targets: Targets, test: TokenizedSplit, units: list[Outputs], parts: list[MaskedCases]
+) -> tuple[np.ndarray, list[Outputs]]:
+    """Return the same as `_read` for masks of whole phrases, from their scores, so that none is encoded again."""
+    pooling, corpus = Pooling(targets), test.corpus
+    flat = {
+        name: np.concatenate([each[name][each["starts"] >= 0] for each in units])
+        for name in ("scores", "complement_scores", "sizes")
+    }
+    opens, bias = corpus.roles & OPENS_UNIT > 0, np.stack([each["bias"] for each in units])
+    owners, numbers = corpus.rows[opens], np.cumsum(opens) - 1
+
+    def pooled(name: str, kept: np.ndarray) -> np.ndarray:
+        terms = pooling.terms(flat[name], flat["sizes"]) * kept[..., None]
+        sums = (
+            tf.math.unsorted_segment_sum(each, owners, len(units))
+            for each in (terms, kept * flat["sizes"][:, None])
+        )
+        return pooling.outputs(next(sums), next(sums)[..., None], bias).numpy()
+
+    everything, found = np.ones((len(owners), len(targets)), np.float32), []
+    for cases in parts:
+        kept = everything.copy()
+        kept[numbers[corpus.places(cases.owners)], cases.which[cases.corpus.rows]] = cases.mask
+        found.append({"classifier": pooled("scores", kept), "complement": pooled("complement_scores", kept)})
+    return pooled("scores", everything), found
+
+
 class Recording:
     """The method's rationales `own`, and any baselines'. The players' outputs are `[test texts, T, C]`."""
 
@@ -56,12 +88,13 @@ class Recording:
         explanations: Sequence[Explanation],
         own: Rationales,
         baselines: dict[str, Rationales],
+        units: list[Outputs],
     ) -> None:
         self.explanations, self._splits, self._own, self._targets = explanations, splits, own, model.targets
         cases, others = own["test"], [each["test"] for each in baselines.values()]
-        self._full_text, (shown, rest, *read) = _read(
-            model, splits["test"], [cases, cases.with_mask(~cases.mask), *others]
-        )
+        test, parts = splits["test"], [cases, cases.with_mask(~cases.mask), *others]
+        found = _pool(model.targets, test, units, parts) if units else _read(model, test, parts)
+        self._full_text, (shown, rest, *read) = found
         self._on_parts, self._complement = (shown["classifier"], rest["classifier"]), rest.get("complement")
         self._baselines = {
             name: (each, outputs["classifier"])
@@ -102,7 +135,11 @@ class Recording:
             if target.labels and (answer := row.answer(question)) is not None
         }
         unseen = sorted(seen - set(target.labels))
-        longer = {name: own + [1.0] * len(unseen) for name in ("class_thresholds", "offsets") if (own := getattr(target, name))}
+        longer = {
+            name: own + [1.0] * len(unseen)
+            for name in ("class_thresholds", "offsets")
+            if (own := getattr(target, name))
+        }
         widened = dataclasses.replace(target, labels=target.labels + unseen, **longer)
         served = widened.answers_in([each.parts[target.name] for each in self.explanations])
 

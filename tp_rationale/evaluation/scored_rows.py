@@ -1,6 +1,7 @@
 """Choosing the rows to score. Nothing here imports TensorFlow, so a wrong file is refused at once."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from tp_rationale.settings.presets import make_config, suggest
 from tp_rationale.store.stored import StoredModel
 
 _KEPT_FROM_TRAINING = ("dataset", "aspect", "task", "blank_label", "tag_separator", "split_seed")
+_FEW_LEARNT = 0.05
 
 
 class ScoredRows(NamedTuple):
@@ -24,9 +26,9 @@ class ScoredRows(NamedTuple):
     """What reading the rows turned up. They may quote the rows."""
 
     @property
-    def left_out(self) -> Sequence[sources.UnknownLabels]:
-        """The notices of answers that are not scored, because the model could not give them."""
-        return [notice for notice in self.notices if isinstance(notice, sources.UnknownLabels)]
+    def left_out(self) -> Sequence[sources.Caveat]:
+        """The notices of rows and answers that are not scored."""
+        return [notice for notice in self.notices if isinstance(notice, sources.Caveat)]
 
     @property
     def caveats(self) -> Sequence[str]:
@@ -49,6 +51,19 @@ def reading_settings(model: StoredModel, given: Mapping[str, Any]) -> DataSettin
     return make_config(kept | {key: value for key, value in given.items() if value is not None})
 
 
+def without_learnt(model: StoredModel, rows: ScoredRows) -> ScoredRows:
+    """Leave out the rows that read the same as a training or dev row, unless they are all, or too few to matter."""
+    learnt = model.seen_in([example.text for example in rows.test], "train", "dev")
+    if learnt is None or not learnt.any():
+        return rows
+    effect = "the scores say nothing of new texts" if learnt.all() else "the scores are a little flattered"
+    if _FEW_LEARNT <= learnt.mean() < 1 and model.config.dataset == "table":
+        rows = rows._replace(test=list(compress(rows.test, ~learnt)))
+        effect = "they are left out"
+    notice = f"{learnt.sum():,} of the {len(learnt):,} texts were in the training or dev rows, so {effect}."
+    return rows._replace(notices=[*rows.notices, sources.Caveat(notice)])
+
+
 def rows_to_score(
     model: StoredModel, data: Any, labels: Any, data_dir: str | Path | None, given: Mapping[str, Any]
 ) -> ScoredRows:
@@ -60,11 +75,6 @@ def rows_to_score(
         columns = (trained["text_column"], trained["label_column"])
         questions = {target.question: target.labels for target in model.targets}
         test, notices = sources.read_examples(data, settings, (), labels, columns, questions)
-        seen = {example.text for example in stored_rows(model, "train")}
-        if repeated := sum(example.text in seen for example in test):
-            notices.append(
-                f"{repeated:,} of the {len(test):,} texts were in the training rows, which flatters the scores."
-            )
         return ScoredRows(
             test, [], Path(data).name if isinstance(data, str | Path) else "rows in memory", notices
         )
@@ -81,7 +91,7 @@ def rows_to_score(
         why = (
             "training set no test rows aside"
             if model.has_split("test")
-            else "folder no longer has its test rows"
+            else f"test rows are not in {model.rows_file('test').parent}"
         )
         raise RationaleError(f"This model's {why}. Give a labelled file to score.")
     file = model.metadata["config"].get("test_file")

@@ -23,6 +23,7 @@ from tp_rationale.evaluation.recording import Recording
 from tp_rationale.evaluation.scored_rows import ScoredRows, stored_rows
 from tp_rationale.examples import ONLY, Example
 from tp_rationale.inference.results import Explanation
+from tp_rationale.store.signatures import answer_with_units
 from tp_rationale.store.stored import StoredModel
 from tp_rationale.targets import Scores
 from tp_rationale.text.reading import Reading
@@ -32,7 +33,7 @@ _LEARNT_CHARACTERS = {"train": 7_000_000, "dev": 1_000_000}
 _EXPLAINED_ROWS, _EXPLAINED_ANSWERS, _ENCODED_CHARACTERS = 15_000, 300_000, 200_000
 """How much of the training split gets rationales, for the readers of masks. The last is for a pretrained encoder."""
 NO_TRAINING_ROWS = (
-    "The model's folder has no training rows, so the keyword model and the audit's readers are left out."
+    "This copy of the model has no training rows, so the keyword model and the audit's readers are left out."
 )
 OLDER_FORMAT = (
     "This model is of an older format, whose graph has no third player and no classifier to ask. Its figures for "
@@ -56,7 +57,9 @@ def score_model(model: StoredModel, rows: ScoredRows, spans: str | Path | None, 
     splits = tokenize_splits(
         {"test": rows.test, "annotated": rows.annotated} | learnt, Reading.of(model.config)
     )
-    explanations = model.answer(splits["test"].texts)
+    texts = splits["test"].texts
+    by_phrase = model.reads_phrases and spans is None
+    explanations, units = answer_with_units(model, texts) if by_phrase else (model.answer(texts), [])
     own = _served(model, splits, explanations) if spans is None else _given(model, splits, spans)
     tested = {name: cases for name, cases in own.items() if name in ("test", "annotated")}
     baselines: dict[str, Rationales] = {}
@@ -66,7 +69,7 @@ def score_model(model: StoredModel, rows: ScoredRows, spans: str | Path | None, 
             baselines["pretraining_only"] = {
                 name: before_the_game(model, splits[name], cases) for name, cases in tested.items()
             }
-    recording = Recording(model, splits, explanations, own, baselines)
+    recording = Recording(model, splits, explanations, own, baselines, units)
     if spans is not None:
         recording.answer_anew()
     unsampled = sum(len(stored[name]) - len(learnt[name]) for name in stored)

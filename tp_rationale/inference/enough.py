@@ -31,9 +31,7 @@ class Shown(NamedTuple):
     absent: tf.Tensor  # bool [B, T], the answer is a default class, for which there is nothing to show
 
 
-def show_enough(
-    team: PhrasePlayers, phrases: Phrases, rule: Enough, max_words: int | None = None
-) -> Shown:
+def show_enough(team: PhrasePlayers, phrases: Phrases, rule: Enough, max_words: int | None = None) -> Shown:
     """Take each text's phrases in the generator's order, until they give the whole text's answer within the tolerance.
 
     A phrase without which the answer would be another is always among them. So if two texts differ in one phrase
@@ -54,7 +52,9 @@ def show_enough(
     classes = np.array([[bool(target.labels)] for target in targets])
     values = tf.where(classes, tf.nn.softmax(so_far), _RATING_SCALE * so_far * targets.real)
     close = tf.reduce_max(tf.abs(values - values[:, -1:]), axis=3) <= rule.tolerance
-    strong = tf.transpose(tf.gather(tf.transpose(logits, [0, 2, 1]), order, batch_dims=2), [0, 2, 1]) > rule.floor
+    strong = (
+        tf.transpose(tf.gather(tf.transpose(logits, [0, 2, 1]), order, batch_dims=2), [0, 2, 1]) > rule.floor
+    )
     decisive = tf.cast(strong | (tf.argmax(without + team.offsets, axis=3) != answers[:, -1:]), tf.int32)
     enough = (
         close & (answers == answers[:, -1:]) & (tf.cumsum(decisive, 1, exclusive=True, reverse=True) == 0)

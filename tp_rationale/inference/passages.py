@@ -24,11 +24,11 @@ def _answered(graph: ServingGraph, sentences: tf.Tensor) -> tuple[Outputs, Outpu
         spans = {name: tf.gather_nd(results.pop(name), place) for name in _BY_SPAN}
         return results | by_text | {"found": found}, spans | {"place": place + tf.stack([start, 0, 0])}
 
-    chunk = tf.function(chunk, input_signature=[tf.TensorSpec([], tf.int32)], autograph=False)
-    like = chunk.get_concrete_function().structured_outputs
+    traced = tf.function(chunk, input_signature=[tf.TensorSpec([], tf.int32)], autograph=False)
+    like = traced.get_concrete_function().structured_outputs
 
     def step(number: tf.Tensor, so_far: tuple) -> tuple:
-        parts = chunk(number * _AT_ONCE)
+        parts = traced(number * _AT_ONCE)
         return number + 1, tf.nest.map_structure(lambda each, part: each.write(number, part), so_far, parts)
 
     count = tf.size(sentences) // _AT_ONCE + 1
@@ -37,7 +37,9 @@ def _answered(graph: ServingGraph, sentences: tf.Tensor) -> tuple[Outputs, Outpu
     return tf.nest.map_structure(lambda each, own: tf.ensure_shape(each.concat(), own.shape), found, like)
 
 
-def _laid_out(slots: tf.Tensor, values: tf.Tensor, shape: list[tf.Tensor], offsets: bool = False) -> tf.Tensor:
+def _laid_out(
+    slots: tf.Tensor, values: tf.Tensor, shape: list[tf.Tensor], offsets: bool = False
+) -> tf.Tensor:
     padding = tf.constant(-1) if offsets else tf.zeros([], values.dtype)
     return tf.tensor_scatter_nd_update(tf.fill([*shape, *values.shape[1:]], padding), slots, values)
 
@@ -70,13 +72,17 @@ def find_passages(graph: ServingGraph, text: tf.Tensor) -> Outputs:
     shape.append(tf.maximum(tf.reduce_max(place[:, 2]), 0) + 1)
     for name, values in spans.items():
         offsets = values.dtype.is_integer
-        results[name] = _laid_out(span_slots, values + take(starts, place[:, 0]) if offsets else values, shape, offsets)
+        results[name] = _laid_out(
+            span_slots, values + take(starts, place[:, 0]) if offsets else values, shape, offsets
+        )
 
     def share(flags: tf.Tensor) -> tf.Tensor:
         return tf.math.unsorted_segment_mean(tf.cast(flags, tf.float32), rows, documents)
 
     if targets.defaults.any():
-        results["strongest"] = _strongest(each["probabilities"], each["found"], targets.defaults, rows, documents)
+        results["strongest"] = _strongest(
+            each["probabilities"], each["found"], targets.defaults, rows, documents
+        )
     ok, unfamiliar = tokens.lengths > 0, share(each["unfamiliar"]) > 0.5
     truncated = tokens.truncated | (share(each["truncated"]) > 0)
     doubtful = share(tf.reduce_any(each["needs_review"], axis=1) & ~each["unfamiliar"]) > 0

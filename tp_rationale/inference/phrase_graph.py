@@ -8,8 +8,8 @@ import tensorflow as tf
 
 from tp_rationale.inference.enough import Enough, show_enough
 from tp_rationale.inference.out_of_distribution import OodDetector
-from tp_rationale.inference.serving_graph import Answer, Outputs, ServingGraph, Spans, by_case, traced
 from tp_rationale.inference.passages import find_passages
+from tp_rationale.inference.serving_graph import Answer, Outputs, ServingGraph, Spans, by_case, traced
 from tp_rationale.players.ensemble import Ensemble
 from tp_rationale.players.phrase_players import SERVED, PhrasePlayers, Phrases
 from tp_rationale.players.word_players import Networks
@@ -145,7 +145,9 @@ class PhraseGraph(ServingGraph):
         table = self.table(words, words.valid)
         shown = show_enough(self.team, table.phrases, self.rule, self.config.max_words)
         spans = self._spans(tokens, table, shown.mask, shown.outputs)
-        return Answer(shown.outputs, tf.ones_like(shown.absent), shown.absent, spans, self._units(tokens, table))
+        return Answer(
+            shown.outputs, tf.ones_like(shown.absent), shown.absent, spans, self._units(tokens, table)
+        )
 
     def read(self, tokens: Tokens, words: Words, mask: tf.Tensor) -> Outputs:
         """The predictor is its own classifier. With its outputs come the spans that it read, and their weights."""

@@ -58,7 +58,9 @@ def by_case(spans: Spans, texts: tf.Tensor, targets: int) -> Outputs:
 
 def traced(function: Callable[..., Outputs], *others: tf.TensorSpec) -> Callable[..., Outputs]:
     """Return a signature that takes `text` and any `others`."""
-    return tf.function(lambda *inputs: function(*inputs), autograph=False).get_concrete_function(_TEXT, *others)
+    return tf.function(lambda *inputs: function(*inputs), autograph=False).get_concrete_function(
+        _TEXT, *others
+    )
 
 
 def _without_last(outputs: Outputs) -> Outputs:
@@ -86,7 +88,6 @@ class ServingGraph(ABC):
     @abstractmethod
     def read(self, tokens: Tokens, words: Words, mask: tf.Tensor) -> Outputs:
         """Return what the `predictor`, the `classifier` and the `complement` make of the words under `mask [B, L]`."""
-
 
     def signatures(self) -> dict[str, Callable[..., Outputs]]:
         """Trace the graph. A signature runs only the ops that its outputs need."""
@@ -185,7 +186,9 @@ class ServingGraph(ABC):
             temperature = tf.where(answer.from_spans, each("temperature"), each("whole_text_temperature"))
             chances = tf.where(answered[..., None], tf.nn.softmax(outputs / temperature[..., None]), 0.0)
             best = tf.argmax(outputs + self.offsets, axis=2)
-            doubtful = tf.reduce_sum(tf.one_hot(best, targets.width) * (chances - self.thresholds), axis=2) < 0
+            doubtful = (
+                tf.reduce_sum(tf.one_hot(best, targets.width) * (chances - self.thresholds), axis=2) < 0
+            )
             for child, parent, disagree in targets.contradictions(best):
                 doubtful |= disagree[:, None] & np.isin(np.arange(len(targets)), (child, parent))
             results = {

@@ -131,9 +131,13 @@ def unpack_passages(
         common = about | {name: own[name] for name in ("truncated", "unfamiliar", "needs_review")}
         answers = []
         for number, target in enumerate(targets):
-            spans = tuple(span for each in passages if (each.target or "") == target.name for span in each.spans)
+            spans = tuple(
+                span for each in passages if (each.target or "") == target.name for span in each.spans
+            )
             answer = target.describe(own["strongest"][number] if target.default and status == "ok" else [])
             absent = status == "ok" and not spans
-            answer |= {"basis": "whole_text", "spans": (Span(0, len(text), text),)} if absent else {"spans": spans}
+            answer |= (
+                {"basis": "whole_text", "spans": (Span(0, len(text), text),)} if absent else {"spans": spans}
+            )
             answers.append(Explanation(text, status=status, **common, **answer))
         yield replace(together(targets, answers), passages=passages)

@@ -78,4 +78,6 @@ class WordGraph(ServingGraph):
         if not self.pretrained:
             return {}
         logits = self._generate(self.pretrained, words, full_text)
-        return {"logits": (logits if logits.shape.rank == 3 else logits[..., None]) + tf.zeros(len(self.targets))}
+        return {
+            "logits": (logits if logits.shape.rank == 3 else logits[..., None]) + tf.zeros(len(self.targets))
+        }

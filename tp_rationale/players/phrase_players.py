@@ -51,6 +51,11 @@ class Phrases(NamedTuple):
         return self.take(tf.tile(tf.range(tf.size(self.folds)), [times]))
 
 
+def another_fold(folds: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+    """Draw for each text a fold that is not its own."""
+    return (folds + tf.random.stateless_uniform(tf.shape(folds), seed, 1, FOLDS, tf.int32)) % FOLDS
+
+
 class FoldHeads(keras.layers.Layer):
     """A linear head for each fold of the rows, which learns from the other folds alone. All start at zero.
 
@@ -68,9 +73,7 @@ class FoldHeads(keras.layers.Layer):
 
         A text that is served gets the mean of the heads.
         """
-        folds = phrases.folds
-        if seed is not None:
-            folds = (folds + tf.random.stateless_uniform(tf.shape(folds), seed, 1, FOLDS, tf.int32)) % FOLDS
+        folds = phrases.folds if seed is None else another_fold(phrases.folds, seed)
         mix = tf.where(folds[:, None] == SERVED, 1 / FOLDS, tf.one_hot(folds, FOLDS))
         every = tf.tensordot(phrases.features, self.kernel.value, 1) + self.bias.value
         every = tf.reshape(every, [*tf.unstack(tf.shape(phrases.sizes), 2), FOLDS, self.outputs])

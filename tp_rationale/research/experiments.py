@@ -19,7 +19,7 @@ from tp_rationale.plugins import plugin_code
 from tp_rationale.settings.config import Config
 from tp_rationale.settings.data_settings import DataSettings
 from tp_rationale.settings.presets import load_config, preset_folder, preset_names, read_yaml, suggest
-from tp_rationale.store.stored_rows import split_hashes
+from tp_rationale.store.stored_rows import rows_folder, split_hashes
 from tp_rationale.training.checkpoints import digest
 from tp_rationale.training.events import Listener
 
@@ -165,5 +165,6 @@ def run_plan(
             with atomic_file(out / "results" / f"{key}.json") as file:
                 json.dump(result, file)
             if not keep_models:
-                shutil.rmtree(base)
+                for folder in (base, rows_folder(base)):
+                    shutil.rmtree(folder)
         yield {"arm": arm, "seed": seed} | result

@@ -16,7 +16,8 @@ from tp_rationale.settings.steps import phase_steps
 _LONG = 100
 _LONG_SENTENCE = 22
 """In prose whose sentences are longer, as in law and science, commas part lists more often than clauses."""
-_PHRASE_GAME = {"game_steps": 100, "checks": 1, "masks": 4}
+_PHRASE_GAME = {"game_steps": 100, "checks": 1, "masks": 4, "predictor_rate": 1e-4, "generator_rate": 5e-3}
+_WITH_MARKS = {"game_steps": 300, "generator_rate": 0.03, "anchor": 10.0}
 
 
 def clipped_mean(lengths: np.ndarray) -> float:
@@ -99,5 +100,6 @@ def fill_defaults(config: Config, data: Profile) -> Config:
     given = config.model_dump(exclude_unset=True, exclude=None if config.words else {"words"})
     texts_a_step = min(make_config(found | given).batch_size, max(config.batch_words / length, 1))
     steps = phase_steps(rows, length, texts_a_step, many, transformer, data.cases, linear)
-    own = _PHRASE_GAME if phrases else _budget(config, length, len(counts), data.marked_words)
+    game = _PHRASE_GAME | (_WITH_MARKS if config.learn_rationales else {})
+    own = game if phrases else _budget(config, length, len(counts), data.marked_words)
     return make_config(found | steps | own | given)

@@ -2,11 +2,10 @@
 
 import ctypes
 import functools
-import io
 import os
 import sys
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from importlib.util import find_spec
 from pathlib import Path
@@ -28,26 +27,6 @@ def field(number: int, value: int | bytes) -> bytes:
     return _varint(8 * number + _INTEGER) + _varint(value % 2**64)
 
 
-def contents(message: bytes, number: int) -> Iterator[bytes]:
-    """Yield the strings or messages in one field, of a message that has no field of a fixed size."""
-    stream = io.BytesIO(message)
-
-    def integer() -> int:
-        byte = stream.read(1)[0]
-        return byte if byte < 128 else byte - 128 + (integer() << 7)
-
-    while stream.tell() < len(message):
-        found, kind = divmod(integer(), 8)
-        content = stream.read(integer()) if kind == _SIZED else integer()
-        if found == number and isinstance(content, bytes):
-            yield content
-
-
-def entries(message: bytes, number: int) -> dict[str, bytes]:
-    """Return a field that maps strings to messages."""
-    return {next(contents(each, 1)).decode(): next(contents(each, 2)) for each in contents(message, number)}
-
-
 _LIBRARY = "libtensorflow_cc.2.dylib" if sys.platform == "darwin" else "libtensorflow_cc.so.2"
 _INT32, _STRING, _STRING_BYTES, _RESOURCE_EXHAUSTED = 3, 7, 24, 8
 _NUMBERS = {1: np.float32, 3: np.int32, 9: np.int64, 10: np.bool_}
@@ -56,8 +35,6 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {  # the result, then the arguments
     "TF_GetCode": (c_int, c_void_p),
     "TF_Message": (c_char_p, c_void_p),
     "TF_DeleteStatus": (None, c_void_p),
-    "TF_NewBuffer": (c_void_p,),
-    "TF_DeleteBuffer": (None, c_void_p),
     "TF_NewGraph": (c_void_p,),
     "TF_GraphOperationByName": (c_void_p, c_void_p, c_char_p),
     "TF_DeleteGraph": (None, c_void_p),
@@ -118,60 +95,50 @@ class NativeSession:
 
     def __init__(self, api: ctypes.CDLL, folder: Path, config: bytes, run_options: bytes) -> None:
         self._api, self._options = api, _Buffer(run_options, len(run_options))
-        options, graph, described = api.TF_NewSessionOptions(), api.TF_NewGraph(), api.TF_NewBuffer()
+        options, graph = api.TF_NewSessionOptions(), api.TF_NewGraph()
         try:
             _checked(api, api.TF_SetConfig, options, config, len(config))
             place = (os.fsencode(folder), (c_char_p * 1)(b"serve"), 1)
-            load = api.TF_LoadSessionFromSavedModel
-            self._session = _checked(api, load, options, None, *place, graph, described)
+            self._session = _checked(
+                api, api.TF_LoadSessionFromSavedModel, options, None, *place, graph, None
+            )
             weakref.finalize(self, _close, api, self._session, os.getpid()).atexit = False
-            meta_graph = ctypes.string_at(
-                c_void_p.from_address(described), _Buffer.from_address(described).length
-            )
-
-            def tensor(info: bytes) -> _Output:
-                name, _, index = next(contents(info, 1)).partition(b":")
-                return _Output(api.TF_GraphOperationByName(graph, name), int(index or 0))
-
-            signatures = {name: each for name, each in entries(meta_graph, 5).items() if name[0] != "_"}
-            self.inputs, self.outputs = (
-                {
-                    signature: {name: tensor(info) for name, info in entries(each, number).items()}
-                    for signature, each in signatures.items()
-                }
-                for number in (1, 2)
-            )
         finally:
-            api.TF_DeleteBuffer(described)
             api.TF_DeleteGraph(graph)  # it lasts as long as the session does
             api.TF_DeleteSessionOptions(options)
+        self._graph = graph
 
-    def run(
-        self, signature: str, texts: Sequence[bytes], others: Mapping[str, np.ndarray], names: Sequence[str]
-    ) -> list[np.ndarray]:
-        """Return the named outputs. `others` are the int32 inputs beside `text`."""
-        api, count = self._api, len(names)
-        given = {
-            "text": api.TF_AllocateTensor(_STRING, byref(c_int64(len(texts))), 1, _STRING_BYTES * len(texts))
-        }
-        wanted, found = (
-            (_Output * count)(*(self.outputs[signature][name] for name in names)),
-            (c_void_p * count)(),
-        )
+    def _tensors(self, names: Sequence[str]) -> ctypes.Array:
+        parts = [name.encode().partition(b":") for name in names]
+        found = [
+            _Output(self._api.TF_GraphOperationByName(self._graph, op), int(at or 0)) for op, _, at in parts
+        ]
+        return (_Output * len(found))(*found)
+
+    def run(self, inputs: Mapping[str, np.ndarray], outputs: Sequence[str]) -> list[np.ndarray]:
+        """Return some tensors, given others, which hold bytes or int32."""
+        api, given, found = self._api, [], (c_void_p * len(outputs))()
         try:
-            for place, each in zip(self._strings(given["text"]), texts, strict=True):
-                api.TF_StringInit(place)
-                api.TF_StringAssignView(place, each, len(each))
-            for name, values in others.items():
+            for values in inputs.values():
                 shape = (c_int64 * values.ndim)(*values.shape)
-                given[name] = api.TF_AllocateTensor(_INT32, shape, values.ndim, values.nbytes)
-                ctypes.memmove(api.TF_TensorData(given[name]), values.tobytes(), values.nbytes)
-            inputs = (_Output * len(given))(*(self.inputs[signature][name] for name in given))
-            fed = (byref(self._options), inputs, (c_void_p * len(given))(*given.values()), len(given))
-            _checked(api, api.TF_SessionRun, self._session, *fed, wanted, found, count, None, 0, None)
+                if values.dtype == object:
+                    given.append(
+                        api.TF_AllocateTensor(_STRING, shape, values.ndim, _STRING_BYTES * values.size)
+                    )
+                    for place, each in zip(self._strings(given[-1]), values, strict=True):
+                        api.TF_StringInit(place)
+                        api.TF_StringAssignView(place, each, len(each))
+                else:
+                    given.append(api.TF_AllocateTensor(_INT32, shape, values.ndim, values.nbytes))
+                    ctypes.memmove(api.TF_TensorData(given[-1]), values.tobytes(), values.nbytes)
+            fed = (self._tensors(list(inputs)), (c_void_p * len(given))(*given), len(given))
+            wanted = (self._tensors(outputs), found, len(outputs))
+            _checked(
+                api, api.TF_SessionRun, self._session, byref(self._options), *fed, *wanted, None, 0, None
+            )
             return [self._array(tensor) for tensor in found]
         finally:
-            for tensor in filter(None, (*given.values(), *found)):
+            for tensor in filter(None, (*given, *found)):
                 api.TF_DeleteTensor(tensor)
 
     def _strings(self, tensor: int | None) -> range:

@@ -24,6 +24,7 @@ from tp_rationale.store.metadata import write_metadata
 from tp_rationale.store.session import Session
 from tp_rationale.store.stored_rows import split_hashes, write_splits
 from tp_rationale.text.characters import utf8
+from tp_rationale.text.same_text import same_text_keys
 from tp_rationale.training.finishing import Trained
 
 _PROBE_ROWS, _PROBE_CHARACTERS = 24, 400
@@ -36,7 +37,9 @@ def _write_graph(folder: Path, graph: ServingGraph) -> Callable[[tf.Tensor], Out
     saved, signatures = tf.Module(), graph.signatures()
     used = {id(each): each for traced in signatures.values() for each in cast(Any, traced).variables}
     saved.thresholds, saved.offsets, saved.traced = graph.thresholds, graph.offsets, list(signatures.values())
-    saved.weights = [each for each in used.values() if each is not graph.thresholds and each is not graph.offsets]
+    saved.weights = [
+        each for each in used.values() if each is not graph.thresholds and each is not graph.offsets
+    ]
     tf.saved_model.save(saved, str(folder), signatures=signatures)
     return signatures["serving_default"]
 
@@ -98,7 +101,7 @@ def verify_export(folder: Path, graph: Callable[[tf.Tensor], Outputs], dev: list
     return served
 
 
-def export(folder: Path, trained: Trained, dataset: Dataset) -> Session:
+def export(folder: Path, trained: Trained, dataset: Dataset, base: Path) -> Session:
     """Write a whole model into a folder that nothing serves yet, load it back and check its answers."""
     extra, fitted = folder / EXTRA, {"targets": trained.graph.targets.to_json(), **trained.fitted}
     with writing(folder):
@@ -109,7 +112,10 @@ def export(folder: Path, trained: Trained, dataset: Dataset) -> Session:
         except tf.errors.OpError as error:
             raise OSError(error.message.strip().splitlines()[-1][-120:]) from error
         write_arrays(extra / "held_out.npz", trained.held_out._asdict())
-        write_splits(folder, dataset)
+        seen = {name: [row.text for row in getattr(dataset, name)] for name in ("train", "dev", "test")}
+        write_arrays(
+            extra / "seen.npz", {k: np.unique(same_text_keys(v, trained.config)) for k, v in seen.items()}
+        )
         with atomic_file(extra / "history.json") as file:
             json.dump(trained.history, file)
         write_metadata(
@@ -128,6 +134,7 @@ def export(folder: Path, trained: Trained, dataset: Dataset) -> Session:
                     "rows": {name: len(getattr(dataset, name)) for name in ("train", "dev", "test")},
                     "hashes": split_hashes(dataset),
                 },
+                "rows": write_splits(base, dataset),
                 "libraries": _library_versions(),
                 "scores": {"synthetic": dataset.synthetic, **trained.scores},
                 "warnings": trained.warnings,

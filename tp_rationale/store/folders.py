@@ -4,6 +4,7 @@
 <base>/candidates/<number>/  trained, and waiting for `promote`
 <base>/withdrawn/<number>/   rolled back
 <base>/unfinished/<run>/     checkpoints
+<base>.rows/                 the rows, for their owner alone
 """
 
 import errno
@@ -15,7 +16,7 @@ from tp_rationale.files import writing
 
 SAVED_MODELS = Path("saved_models")
 CANDIDATES, WITHDRAWN = "candidates", "withdrawn"
-EXTRA = "assets.extra"
+EXTRA, PROMOTED = "assets.extra", "promoted"
 
 
 def versions(folder: Path) -> list[Path]:
@@ -29,6 +30,17 @@ def versions(folder: Path) -> list[Path]:
 def is_version(folder: Path) -> bool:
     """Say whether a folder is one model, sound or damaged, and not a base folder."""
     return (folder / "saved_model.pb").exists() or (folder / EXTRA).exists()
+
+
+def base_of(version: Path) -> Path:
+    """Return the base folder of a version, served or not."""
+    home = version.resolve().parent
+    return home.parent if home.name in (CANDIDATES, WITHDRAWN) else home
+
+
+def last_promoted(candidates: Path) -> int:
+    """Return the highest number that a promoted candidate had. It has superseded those before it."""
+    return max((int(path.suffix[1:]) for path in candidates.glob(f"{PROMOTED}.[0-9]*")), default=0)
 
 
 def locate(path: str | Path) -> Path:
@@ -66,12 +78,13 @@ def _flush(*paths: Path) -> None:
 
 
 def publish(model: Path, folder: Path) -> Path:
-    """Rename a whole model to the next free number in `folder`. A withdrawn number is not used again."""
+    """Rename a whole model to the next free number in `folder`. No number is used twice."""
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         _flush(*model.rglob("*"), model)
         os.utime(model)
         number = max((int(path.name) for path in versions(folder) + versions(folder / WITHDRAWN)), default=0)
+        number = max(number, last_promoted(folder))
         while True:
             number += 1
             try:

@@ -13,6 +13,7 @@ from tp_rationale import runtime
 from tp_rationale.errors import RationaleError
 from tp_rationale.store import c_api
 from tp_rationale.store.c_api import field
+from tp_rationale.store.graph_check import checked_signatures
 from tp_rationale.store.metadata import REMEDY, Metadata, read_metadata
 from tp_rationale.text.characters import utf8
 
@@ -62,27 +63,16 @@ class _PythonSession:
         self._owner = os.getpid()
         try:
             with self._session.graph.as_default():
-                graph = tf.compat.v1.saved_model.loader.load(self._session, ["serve"], str(folder))
+                tf.compat.v1.saved_model.loader.load(self._session, ["serve"], str(folder))
         except tf.errors.OpError as error:
             raise RuntimeError(error.message) from error
-        self.inputs, self.outputs = (
-            {
-                signature: {name: tensor.name for name, tensor in getattr(each, side).items()}
-                for signature, each in graph.signature_def.items()
-            }
-            for side in ("inputs", "outputs")
-        )
 
     def __del__(self) -> None:
         if getattr(self, "_owner", None) not in (None, os.getpid()):
             _never_closed.append(self._session)  # a forked child would wait for threads that it does not have
 
-    def run(
-        self, signature: str, texts: Sequence[bytes], others: Mapping[str, np.ndarray], names: Sequence[str]
-    ) -> list[np.ndarray]:
-        given = {"text": np.array(texts, object), **others}
-        fed = {self.inputs[signature][name]: values for name, values in given.items()}
-        return self._session.run([self.outputs[signature][name] for name in names], fed, self._options)
+    def run(self, inputs: Mapping[str, np.ndarray], outputs: Sequence[str]) -> list[np.ndarray]:
+        return self._session.run(outputs, inputs, self._options)
 
 
 def _open(folder: Path, large_matrices: bool) -> c_api.NativeSession | _PythonSession:
@@ -108,6 +98,7 @@ class Session:
         self.process = os.getpid()
         self._transformer = has_transformer(metadata or read_metadata(folder))
         try:
+            self.signatures = checked_signatures(folder)
             with runtime.in_session():
                 self._session = _open(folder, self._transformer)
         except (OSError, RuntimeError, ValueError) as error:
@@ -115,7 +106,7 @@ class Session:
                 f"The installed TensorFlow cannot load the model in {folder} "
                 f"({str(error).strip().partition(chr(10))[0][:200]}). {REMEDY}"
             ) from error
-        self.outputs = list(self._session.outputs[DEFAULT])
+        self.outputs = list(self.signatures[DEFAULT][1])
 
     def run(
         self,
@@ -125,15 +116,16 @@ class Session:
         spans: Sequence[Spans] | None = None,
     ) -> Outputs:
         """Answer one batch, with all the outputs or with those among `names`. `read` takes each text's `spans`."""
-        wanted = [name for name in self._session.outputs[signature] if names is None or name in names]
-        others = {}
+        inputs, outputs = self.signatures[signature]
+        wanted = {name: tensor for name, tensor in outputs.items() if names is None or name in names}
+        fed = {inputs["text"]: np.array(texts, object)}
         if spans is not None:
             padded = np.full((2, len(spans), max([1, *map(len, spans)])), -1, np.int32)
             for row, own in enumerate(spans):
                 padded[:, row, : len(own)] = np.reshape(own, (-1, 2)).T
-            others = {"starts": padded[0], "ends": padded[1]}
+            fed |= {inputs["starts"]: padded[0], inputs["ends"]: padded[1]}
         with runtime.in_session():
-            return dict(zip(wanted, self._session.run(signature, texts, others, wanted), strict=True))
+            return dict(zip(wanted, self._session.run(fed, list(wanted.values())), strict=True))
 
     def plan(self, sizes: Sequence[int]) -> Iterator[list[int]]:
         """Yield batches of similar length, as indices of texts that have these numbers of bytes."""

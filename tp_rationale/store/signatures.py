@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tp_rationale.inference.results import Explanation, Explanations
+from tp_rationale.inference.unpacking import unpack
 from tp_rationale.store.session import Outputs, Spans
 from tp_rationale.store.stored import StoredModel
 
@@ -52,11 +54,15 @@ def read_spans(
     return outputs
 
 
-def read_units(model: StoredModel, texts: Sequence[str]) -> list[Outputs]:
-    """Return the outputs of the signature `units` for each text, with their padding."""
-    found: dict[int, Outputs] = {}
+def answer_with_units(model: StoredModel, texts: Sequence[str]) -> tuple[Explanations, list[Outputs]]:
+    """Return each text's explanation, and what the signature `units` adds to it, with its padding."""
+    found: dict[int, tuple[Explanation, Outputs]] = {}
     for rows, outputs in model.served.batches(texts, None, "units"):
-        found |= {
-            row: {name: each[place] for name, each in outputs.items()} for place, row in enumerate(rows)
-        }
-    return [found[row] for row in range(len(texts))]
+        answers = {name: outputs.pop(name) for name in model.served.outputs}
+        explained = unpack(
+            answers, [texts[row] for row in rows], model.targets, model=model.id, synthetic=model.synthetic
+        )
+        for place, (row, each) in enumerate(zip(rows, explained, strict=True)):
+            found[row] = each, {name: values[place] for name, values in outputs.items()}
+    in_order = [found[row] for row in range(len(texts))]
+    return Explanations(each for each, _ in in_order), [units for _, units in in_order]

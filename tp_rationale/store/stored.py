@@ -6,15 +6,18 @@ import json
 import os
 import threading
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
 
 from tp_rationale import migrations
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import Example
-from tp_rationale.files import Arrays, read_arrays
+from tp_rationale.files import Arrays, file_hash, read_arrays
 from tp_rationale.inference.results import Explanation, Explanations
-from tp_rationale.inference.unpacking import NEEDED, unpack
+from tp_rationale.inference.unpacking import NEEDED, unpack, unpack_passages
 from tp_rationale.runtime import load_tensorflow
 from tp_rationale.store import folders, stored_rows
 from tp_rationale.store.metadata import REMEDY, Metadata, damaged, read_metadata, verify_files
@@ -88,36 +91,81 @@ class StoredModel:
             state = f"has settings that this release cannot use ({str(error).split('. ')[0].rstrip('.')})"
             raise damaged(self.path / folders.EXTRA / "model.json", state) from error
 
+    @property
+    def _about(self) -> dict[str, Any]:
+        return {"model": self.id, "synthetic": self.synthetic}
+
     def answer(self, texts: Sequence[str]) -> Explanations:
         """Return the serving graph's explanation of each text, in order."""
         found: dict[int, Explanation] = {}
-        about = {"model": self.id, "synthetic": self.synthetic}
         for rows, outputs in self.served.batches(texts, NEEDED):
-            batch = unpack(outputs, [texts[row] for row in rows], self.targets, **about)
+            batch = unpack(outputs, [texts[row] for row in rows], self.targets, **self._about)
             found.update(zip(rows, batch, strict=True))
         return Explanations(found[row] for row in range(len(texts)))
 
+    def passages(self, texts: Sequence[str]) -> Explanations:
+        """Return each document's explanation, with the sentences in it that are not of a default class."""
+        if not self.reads_phrases:
+            raise UsageError(
+                f"Passages need phrase players, which {self.id} has not. Train with --unit phrase."
+            )
+        found: dict[int, Explanation] = {}
+        for rows, outputs in self.served.batches(texts, None, "passages"):
+            batch = unpack_passages(outputs, [texts[row] for row in rows], self.targets, **self._about)
+            found.update(zip(rows, batch, strict=True))
+        documents = [found[row] for row in range(len(texts))]
+        if all(target.default for target in self.targets):
+            return Explanations(documents)
+        wholes = self.answer(texts)  # without a default class, no one sentence decides
+        return Explanations(
+            replace(each, passages=own.passages) for each, own in zip(wholes, documents, strict=True)
+        )
+
+    def rows_file(self, name: str) -> Path:
+        """Return where a split's rows are, or should be."""
+        return stored_rows.find_rows(self.path, name, self.metadata["rows"].get(name, "none"))
+
     def has_split(self, name: str) -> bool:
-        """Say whether a split's rows are in the folder. They may have been left out of a copy."""
-        return (self.path / stored_rows.file_of(name)).exists()
+        """Say whether a split's rows can be found. A copy of the base folder comes without them."""
+        return name in self.metadata["rows"] and os.access(self.rows_file(name), os.R_OK)
+
+    def _checked_rows(self, name: str) -> Path:
+        if file_hash(path := self.rows_file(name)) != self.metadata["rows"][name]:
+            raise damaged(path, "differs from the file that was saved")
+        return path
 
     def split(self, name: str) -> list[Example]:
-        """Return the stored rows of `train`, `dev`, `test` or `annotated`."""
-        if name not in stored_rows.SPLITS:
-            raise UsageError(f"A split is one of {', '.join(stored_rows.SPLITS)}, got {name!r}.")
+        """Return the stored rows of `train`, `dev`, `test`, `annotated` or `unlabelled`."""
+        if name not in (names := (*stored_rows.SPLITS, stored_rows.UNLABELLED)):
+            raise UsageError(f"A split is one of {', '.join(names)}, got {name!r}.")
+        if name not in self.metadata["rows"]:
+            return []
         if not self.has_split(name):
             raise RationaleError(
-                f"This copy of the model has no {name} rows: {self.path / stored_rows.file_of(name)} is missing. "
-                "Use the folder that training made, or give rows of your own."
+                f"This copy of the model has no {name} rows: {self.rows_file(name)} is missing. "
+                "Put the folder of rows beside the base folder, or give rows of your own."
             )
-        return stored_rows.read_split(self._checked(stored_rows.file_of(name)))
+        return stored_rows.read_split(self._checked_rows(name))
 
     def corrections(self) -> list[dict[str, Any]]:
         """Return the lines of the corrections that it was trained with, unless a copy has left them out."""
         if not self.has_split(stored_rows.CORRECTIONS):
             return []
-        with gzip.open(self._checked(stored_rows.file_of(stored_rows.CORRECTIONS))) as file:
+        with gzip.open(self._checked_rows(stored_rows.CORRECTIONS)) as file:
             return list(map(json.loads, file))
+
+    def seen_in(self, texts: Sequence[str], *splits: str) -> np.ndarray | None:
+        """Say of each text whether it reads the same as a row of some splits, or None if that cannot be known."""
+        self.load_tensorflow()
+        from tp_rationale.text.same_text import same_text_keys
+
+        if self._has_arrays("seen"):
+            known = np.concatenate([self._arrays("seen")[name] for name in splits])
+        elif all(map(self.has_split, splits)):
+            known = same_text_keys([row.text for name in splits for row in self.split(name)], self.config)
+        else:
+            return None
+        return np.isin(same_text_keys(texts, self.config), known)
 
     def history(self) -> list[dict[str, Any]]:
         """Return a row for each check during training."""
@@ -160,7 +208,11 @@ class StoredModel:
         vars(self)["served"] = served
 
     def _serve(self) -> Session:
-        served = Session(self.path, self.metadata)
+        served = Session(self.path, self.metadata) if self.path.exists() else None
+        if not served or read_metadata(self.path)["files"] != self.metadata["files"]:
+            raise RationaleError(
+                f"{self.id} is no longer in {self.path}: it was promoted or replaced. Load it again."
+            )
         if self.metadata["format_version"] == 1:  # its `model.json` has no checksum
             labels = served.run([b""], ["labels"])["labels"][0] if "labels" in served.outputs else []
             if [label.decode() for label in labels] != self.labels:
@@ -173,7 +225,17 @@ class StoredModel:
         """Return what its training knew of rows that were held out, unless it was stored without that."""
         from tp_rationale.training.held_out import HeldOut
 
-        return HeldOut(**self._arrays("held_out")) if self._has_arrays("held_out") else None
+        if not self._has_arrays("held_out"):
+            return None
+        arrays = self._arrays("held_out")
+        if "truth" not in arrays:  # format 2 had only the rows' numbers
+            if not (self.has_split("train") and self.has_split("dev")):
+                return None
+            examples = self.split("train") + self.split("dev")
+            arrays["truth"], arrays["known"] = self.targets.encode(
+                [examples[row] for row in arrays["judged"]]
+            )
+        return HeldOut(**arrays)
 
 
 def _unpickle(kind: type[StoredModel], path: Path, identity: str) -> StoredModel:

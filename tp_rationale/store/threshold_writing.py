@@ -9,8 +9,9 @@ from tensorflow.core.framework import node_def_pb2
 from tensorflow.core.protobuf import saved_model_pb2
 
 from tp_rationale.errors import RationaleError
+from tp_rationale.targets import Targets
 
-_VARIABLE = "thresholds/.ATTRIBUTES/VARIABLE_VALUE"
+_VARIABLE = "{}/.ATTRIBUTES/VARIABLE_VALUE"
 _SCOPE = "required_confidence/"
 _DOUBT = ("Less", "Max", "SelectV2", "Softmax")
 """The ops that decide doubt, from the last back: `max(where(ok, softmax(...), 0)) < threshold`."""
@@ -51,12 +52,11 @@ def _lookup(probabilities: str, thresholds: np.ndarray) -> list[Any]:
     return nodes
 
 
-def _set_variable(folder: Path, thresholds: np.ndarray) -> None:
+def _set_variables(folder: Path, **variables: np.ndarray) -> None:
     prefix = str(folder / "variables" / "variables")
     reader = tf.train.load_checkpoint(prefix)
-    values = {name: reader.get_tensor(name) for name in reader.get_variable_to_shape_map()} | {
-        _VARIABLE: thresholds
-    }
+    values = {name: reader.get_tensor(name) for name in reader.get_variable_to_shape_map()}
+    values |= {_VARIABLE.format(name): each for name, each in variables.items()}
     tensors = [tf.constant(each) for each in values.values()]
     try:
         tf.raw_ops.SaveV2(
@@ -84,7 +84,10 @@ def _rewrite_graph(folder: Path, thresholds: np.ndarray) -> None:
     path.write_bytes(saved.SerializeToString(deterministic=True))
 
 
-def set_thresholds(folder: Path, thresholds: np.ndarray, format_version: int) -> None:
-    """Have an export's `needs_review` follow `thresholds [T, C]`. Before format 3 they were constants in its graph."""
-    (_set_variable if format_version >= 3 else _rewrite_graph)(folder, thresholds)
+def set_thresholds(folder: Path, targets: Targets, format_version: int) -> None:
+    """Have an export follow the targets' thresholds. Before format 3 they were constants in its graph."""
+    if format_version < 3:
+        _rewrite_graph(folder, targets.thresholds)
+    else:
+        _set_variables(folder, thresholds=targets.thresholds, offsets=targets.offsets)
     (folder / "fingerprint.pb").unlink(missing_ok=True)  # it is optional, and no longer true

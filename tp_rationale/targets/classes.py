@@ -216,7 +216,11 @@ class Classes(Target):
 
     def rare_classes(self, counts: np.ndarray) -> np.ndarray:
         ranked = np.sort(counts[counts > 0])
-        skewed = len(ranked) > 1 and ranked[-1] >= _FEWEST_OF_COMMON and ranked[-1] > _SKEW * np.median(ranked[:-1])
+        skewed = (
+            len(ranked) > 1
+            and ranked[-1] >= _FEWEST_OF_COMMON
+            and ranked[-1] > _SKEW * np.median(ranked[:-1])
+        )
         return skewed & (counts > 0) & (_SKEW * counts < counts.max())
 
     def quality(self, truths: np.ndarray, decisions: np.ndarray) -> float:
@@ -230,7 +234,8 @@ class Classes(Target):
         rare = self.rare_classes(counts[:, 2])
         return {
             "calibration_error": metrics.calibration_error(self.decided(answers), truths),
-            "coverage": metrics.coverage(self.decided(answers), truths, self.class_thresholds or self.review_threshold, unfamiliar
+            "coverage": metrics.coverage(
+                self.decided(answers), truths, self.class_thresholds or self.review_threshold, unfamiliar
             ),
             "per_class": {
                 label: {"examples": own[2], **metrics.named_scores(own), "rare": rare[number]}

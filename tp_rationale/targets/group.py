@@ -89,7 +89,9 @@ class Targets(tuple[Target, ...]):
     @cached_property
     def offsets(self) -> np.ndarray:
         """`[T, C]`: what is added to the log-probabilities before a label is chosen."""
-        return np.array([[*each.offsets, *[0.0] * (self.width - len(each.offsets))] for each in self], np.float32)
+        return np.array(
+            [[*each.offsets, *[0.0] * (self.width - len(each.offsets))] for each in self], np.float32
+        )
 
     def contradictions(self, decisions: Any) -> list[tuple[int, int, Any]]:
         """Return each target that has a parent, that parent, and the rows of `decisions [N, T]` where they disagree."""

@@ -190,7 +190,9 @@ def by_confidence(probabilities: np.ndarray, targets: np.ndarray) -> tuple[np.nd
     return -negated, sizes.cumsum(), right.cumsum() / sizes.cumsum()
 
 
-def wilson_interval(rate: np.ndarray, count: np.ndarray, deviations: float) -> tuple[np.ndarray, np.ndarray]:
+def wilson_interval(
+    rate: np.ndarray, count: np.ndarray | int, deviations: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Return the lower and upper ends of Wilson's interval for a rate seen in `count` trials."""
     weight = deviations**2 / count
     middle = rate + weight / 2

@@ -58,7 +58,7 @@ class Target(ABC):
     class_thresholds: list[float] = field(default_factory=list)
     """One for each label, if each class must reach the required accuracy."""
     offsets: list[float] = field(default_factory=list)
-    """Added to each label's log-probability before the best is chosen, so that a rare class need not be the likeliest."""
+    """Added to each label's log-probability before the best is chosen: a rare class need not be the likeliest."""
     parent: str = ""
     parent_labels: list[str] = field(default_factory=list)
     """Another target, and for each label the one answer to it that goes with this, as a shelf has one department."""

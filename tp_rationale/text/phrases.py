@@ -68,7 +68,8 @@ def find_phrases(
     # A number or an initial that stands alone is a clause's numbering.
     content = tf.cast(typed.opens & ~words.filler & ~shaped(typed.shapes, "03iJ"), tf.int32)
     proper = shaped(typed.shapes, "AJE03")
-    in_name = proper & take(proper, tf.maximum(last_before(~words.sign), 0))  # or a date, or an address
+    before = tf.maximum(last_before(~words.sign | tokens.opens_text), 0)
+    in_name = proper & take(proper, before)  # or a date, or an address
     allowed = at.word & ~syntax.negated & ~syntax.in_scope
     # A line that was only wrapped ends in a small word, or goes on in lower case.
     line = at.line & ~shaped(typed.shapes, "aie") & ~in_name & ahead(words.sign | ~words.filler, -1)

@@ -94,7 +94,8 @@ def _leads_in(typed: TypedWords, words: WordClasses) -> tuple[tf.Tensor, tf.Tens
 def _boundaries(tokens: Tokens, typed: TypedWords, words: WordClasses) -> Boundaries:
     bracket, leads_in = _leads_in(typed, words)
     trails = (words.sign & ~leads_in) | words.emotion
-    last_solid, last_word = last_before(~trails), last_before(~words.idle)
+    first = over("min", tf.range(tf.size(tokens.rows)), runs(tokens.opens_text))
+    last_solid, last_word = tf.maximum(last_before(~trails), first - 1), last_before(~words.idle)
 
     def after(signs: str) -> tf.Tensor:
         return ~trails & (last_before(words.sign & shaped(typed.shapes, signs)) > last_solid)

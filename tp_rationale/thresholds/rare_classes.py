@@ -11,7 +11,7 @@ from tp_rationale.targets import Target, Targets, metrics
 from tp_rationale.thresholds.required_accuracy import REVIEW_ALLOWANCE, Judged
 
 _PRIOR_ROWS, _LOWEST_F1 = 10, 0.3
-_SAFE_MARGIN, _ROUNDS = 1.0, 20
+_SAFE_MARGIN, _CLEARANCE, _ROUNDS = 1.0, 1e-3, 10
 _MOST_LINES = 12
 
 
@@ -36,7 +36,9 @@ def for_best_f1(targets: Targets, judged: Judged) -> Targets:
         for _ in range(3):
             right, given, true = metrics.class_counts(truths, target.decide(answers), target.size).T
             usual = 2 * right[rare].sum() / (given + true)[rare].sum()
-            half = np.maximum((2 * right + _PRIOR_ROWS * usual) / (given + true + _PRIOR_ROWS), _LOWEST_F1) / 2
+            half = (
+                np.maximum((2 * right + _PRIOR_ROWS * usual) / (given + true + _PRIOR_ROWS), _LOWEST_F1) / 2
+            )
             offsets = np.log((1 - half) / half) * (np.arange(target.size) != target.default_number)
             target = replace(target, offsets=offsets.round(4).tolist())
         return target
@@ -58,40 +60,52 @@ def for_recall(targets: Targets, judged: Judged, recall: float) -> Targets:
         logits, classes = np.log(answers + 1e-30), np.arange(target.size)
         wanted = np.setdiff1d(truths, _background(target, truths))
         offsets = np.where(np.isin(classes, wanted), -np.inf, target.offsets or 0.0)
-        for _ in range(_ROUNDS):  # a class that is raised may take texts from another
-            for number in wanted:
-                own = logits[truths == number]
-                needs = np.sort((own + offsets)[:, classes != number].max(axis=1) - own[:, number])
-                found = np.arange(1, len(own) + 1)
-                enough = metrics.wilson_interval(found / len(own), len(own), REVIEW_ALLOWANCE)[0] >= recall
-                offsets[number] = needs[enough.argmax()] + 1e-3 if enough.any() else needs[-1] + _SAFE_MARGIN
-            right, _, true = metrics.class_counts(truths, (logits + offsets).argmax(axis=1), target.size)[wanted].T
-            if (right >= recall * true).all():
-                return replace(target, offsets=offsets.round(4).tolist())
-        return _against_background(target, logits, truths, recall)
+        leads = {each: logits[truths == each] - logits[truths == each][:, [each]] for each in wanted}
+        least = {each: _safe_offset((own + offsets).max(axis=1), recall) for each, own in leads.items()}
+        offsets[wanted], tried = list(least.values()), []
+        for _ in range(_ROUNDS):  # a class may lose texts to another that was raised, and is then raised too
+            right, _, true = metrics.class_counts(truths, (logits + offsets).argmax(axis=1), target.size)[
+                wanted
+            ].T
+            tried.append((np.maximum(recall - right / true, 0).sum(), offsets.round(4).tolist()))
+            for each, own in leads.items():
+                needs = (own + offsets)[:, classes != each].max(axis=1)
+                offsets[each] = max(
+                    least[each], np.quantile(needs, recall, method="inverted_cdf") + _CLEARANCE
+                )
+        return replace(target, offsets=min(tried, key=lambda each: each[0])[1])
 
     return Targets(fitted(*each) for each in _each(targets, judged))
 
 
-def _against_background(target: Target, logits: np.ndarray, truths: np.ndarray, recall: float) -> Target:
-    """Where classes are too alike for each to be found that often, have their texts at least flagged as one of them."""
-    background, offsets = _background(target, truths), np.array(target.offsets or np.zeros(target.size))
-    needs = (logits + offsets)[:, background] - np.delete(logits + offsets, background, axis=1).max(axis=1)
-    shift = max(np.quantile(needs[truths == each], recall, method="higher") for each in {*truths} - {background})
-    offsets += (shift + 1e-3) * (np.arange(target.size) != background)
-    return replace(target, offsets=offsets.round(4).tolist())
+def _safe_offset(needs: np.ndarray, recall: float) -> float:
+    """Return the least of some offsets that enough of them lie under, allowing for sampling error."""
+    needs, found = np.sort(needs), np.arange(1, len(needs) + 1) / len(needs)
+    enough = metrics.wilson_interval(found, len(needs), REVIEW_ALLOWANCE)[0] >= recall
+    return needs[enough.argmax()] + _CLEARANCE if enough.any() else needs[-1] + _SAFE_MARGIN
 
 
 def findings(targets: Targets, judged: Judged, recall: float | None) -> list[dict[str, Any]]:
     """Return how often each rare class, or with a required `recall` each but the background, is found."""
     found = []
     for target, answers, truths in _each(targets, judged):
-        counts = metrics.class_counts(truths, target.decide(answers), target.size) if target.labels else ()
+        counts = (
+            metrics.class_counts(truths, target.decide(answers), target.size)
+            if target.labels
+            else np.zeros((0, 3))
+        )
+        passed = metrics.passes(target.decided(answers), target.thresholds)
         for number, own in enumerate(counts):
-            told = number != _background(target, truths) if recall else target.rare_classes(counts[:, 2])[number]
+            told = (
+                number != _background(target, truths) if recall else target.rare_classes(counts[:, 2])[number]
+            )
             if told and own[2]:
-                name = ": ".join(filter(None, (target.name, "" if target.kind == "tag" else target.labels[number])))
+                name = ": ".join(
+                    filter(None, (target.name, "" if target.kind == "tag" else target.labels[number]))
+                )
                 sizes = {"examples": int(own[2]), "per_thousand": 1000 * int(own[1]) / len(truths)}
+                missed = passed & (truths == number) & (target.decide(answers) != number)
+                sizes["missed_without_review"] = int(missed.sum()) / int(own[2])
                 found.append({"class": name, **metrics.named_scores(own), **sizes})
     return found
 
@@ -103,12 +117,17 @@ def describe_findings(targets: Targets, judged: Judged, recall: float | None) ->
     flagged = np.zeros(len(judged.answers), bool)
     for number, (target, _, truths) in enumerate(_each(targets, judged)):
         answers = judged.answers[:, number, : target.size]
-        flagged |= bool(target.labels) & answers.any(axis=1) & (target.decide(answers) != _background(target, truths))
+        flagged |= (
+            bool(target.labels)
+            & answers.any(axis=1)
+            & (target.decide(answers) != _background(target, truths))
+        )
     start = f"For a recall of {recall:.0%}, someone" if recall else "Someone"
     lines = [f"{start} must read {1000 * flagged.mean():.0f} flagged texts in a thousand. On held-out rows:"]
     lines += [
         f"  {quoted(each['class'], 60)}: recall {each['recall']:.0%} of {each['examples']:,}, "
         f"precision {each['precision']:.0%}, {each['per_thousand']:.0f} texts in a thousand"
+        + (f", {each['missed_without_review']:.0%} missed with no review" if targets.thresholds.any() else "")
         for each in found[:_MOST_LINES]
     ]
     lines += [f"  and {len(found) - _MOST_LINES:,} more"] if found[_MOST_LINES:] else []
@@ -125,6 +144,6 @@ def describe_findings(targets: Targets, judged: Judged, recall: float | None) ->
     if short := sum(each["recall"] < recall for each in found):
         notices.append(
             f"{counted(short, 'class is', 'classes are')} too like another to be named that often. Their texts are "
-            "flagged that often, but some as the other class."
+            "flagged that often, but some under the other's name."
         )
     return notices

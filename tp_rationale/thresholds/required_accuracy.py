@@ -98,11 +98,10 @@ def handled(targets: Targets, judged: Judged) -> dict[str, Any]:
         answers, known = target.decided(judged.answers[:, number, : target.size]), judged.known[:, number]
         passed, answered = passes(answers, target.thresholds), answers.argmax(axis=1)
         every &= passed
-        right = answered == (truths := judged.truth[:, number].argmax(axis=1))
+        right = answered == judged.truth[:, number].argmax(axis=1)
         found[target.name] = _counts(known, passed, right) | {
             "classes": {
                 label: _counts(known & answers.any(axis=1) & (answered == place), passed, right)
-                | {"missed_unreviewed": int((known & passed & ~right & (truths == place)).sum())}
                 for place, label in enumerate(target.labels)
             }
         }

@@ -60,7 +60,9 @@ def _with_parent(targets: Targets, number: int, texts: Texts) -> Target:
             usual, rows = pairs.argmax(axis=1), pairs.sum()
             settled = pairs.max(axis=1).sum() >= _SETTLED * rows > _SETTLED * _ROWS_A_CLASS * target.size
             if settled and pairs.any(axis=1).all() and len(set(usual)) == parent.size:
-                return replace(target, parent=parent.name, parent_labels=[parent.labels[each] for each in usual])
+                return replace(
+                    target, parent=parent.name, parent_labels=[parent.labels[each] for each in usual]
+                )
     return target
 
 
@@ -68,11 +70,11 @@ def calibrate(run: Run, targets: Targets, texts: Texts, held_out: HeldOut) -> Ta
     """Say what the held-out answers find of any rare class, and decide which answers need review."""
     config, judged = run.config, held_out.judged_answers(targets, "")
     targets = Targets(_with_parent(targets, number, texts) for number in range(len(targets)))
-    notices = describe_findings(targets, judged, config.required_recall)
+    notices = []
     if config.required_accuracy:
         targets = requiring(targets, judged, config.required_accuracy, config.per_class)
         notices += unreached(targets, config.required_accuracy)
-    for notice in notices:
+    for notice in describe_findings(targets, judged, config.required_recall) + notices:
         run.listener.notice(notice)
     return targets
 

@@ -138,7 +138,7 @@ class Playing(Phase):
 
 
 class Settling(Phase):
-    """Predicting players learn from fixed masks, which are the training_set's `evidence`."""
+    """Predicting players learn from fixed masks, which are the training set's `evidence`."""
 
     def __init__(
         self, run: Run, training_set: TrainingSet, name: str, steps: int, **players: keras.Model

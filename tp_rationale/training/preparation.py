@@ -10,7 +10,6 @@ import numpy as np
 
 from tp_rationale.data.answers import only_question
 from tp_rationale.data.labels import label_key
-from tp_rationale.data.splits import text_key
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import Dataset, Example
 from tp_rationale.files import file_hash
@@ -22,6 +21,7 @@ from tp_rationale.text import languages
 from tp_rationale.text.corpus import Corpus, mask_of, tokenize_corpus
 from tp_rationale.text.ignoring.remains import ignoring_notices
 from tp_rationale.text.reading import Reading
+from tp_rationale.text.same_text import same_text_keys
 from tp_rationale.text.units import OPENS_UNIT
 from tp_rationale.training.cases import Texts
 from tp_rationale.training.default_class import find_default_class
@@ -54,12 +54,13 @@ def _ratings(examples: list[Example]) -> np.ndarray:
     )
 
 
-def _usable(dataset: Dataset, targets: Targets, corpus: Corpus) -> Texts:
+def _usable(config: Config, dataset: Dataset, targets: Targets, corpus: Corpus) -> Texts:
     examples = dataset.train + dataset.dev
-    numbers: dict[str, int] = {}
+    numbers: dict[str | int, int] = {}
+    keys = same_text_keys([each.text for each in examples], config).tolist()
     groups = [
-        numbers.setdefault(dataset.groups.get(each.text) or text_key(each.text), len(numbers))
-        for each in examples
+        numbers.setdefault(dataset.groups.get(each.text) or key, len(numbers))
+        for each, key in zip(examples, keys, strict=True)
     ]
     every = np.arange(len(examples))
     truth, known = targets.encode(examples)
@@ -125,7 +126,7 @@ def prepare(config: Config, dataset: Dataset, notify: Notify) -> Prepared:
     for notice in ignoring_notices(dataset.train + dataset.dev, Reading.of(config).ignored):
         notify(notice)
     corpus = tokenize_corpus(everything, Reading.of(config))
-    usable = _usable(dataset, targets, corpus)
+    usable = _usable(config, dataset, targets, corpus)
     train = usable.part(dev=False)
     targets = Targets(
         _with_default(config, target, train, number, notify) for number, target in enumerate(targets)

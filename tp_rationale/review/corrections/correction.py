@@ -40,6 +40,8 @@ class Correction:
     """An empty one removes the row's marks."""
     ignore: list[str] = field(default_factory=list)
     saving: Saving | None = None
+    group: str = ""
+    """Its cell in the group column, if the file has that."""
     disputed: bool = False
     """Whether an answer was left out because people disagree on it."""
 

@@ -174,6 +174,7 @@ class _File:
         identifier = label_key(as_text(cells.get(field_names.TEXT_ID)))
         known = self.reader.finder.find(written, identifier)
         correction = Correction(known or written, f"{self.table.name}, {self.place}")
+        correction.group = as_text(cells.get(label_key(self.reader.settings.group_column or "")))
         for name in ("ignore", field_names.NEVER_USE):
             if self.is_workbook or name not in self._own_columns:
                 correction.ignore += listed_words(cells.get(name), correction.text)

@@ -1,9 +1,10 @@
 """A training's corrections, in the light of the versions that its base folder already has."""
 
+import functools
 import os
 import shlex
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from tp_rationale.data.answers import only_question
 from tp_rationale.data.cells import is_compound
 from tp_rationale.data.formats.frames import is_frame
 from tp_rationale.data.labels import label_key
-from tp_rationale.data.splits import text_key
+from tp_rationale.data.splits import Keys, text_key
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import Dataset, Example, Question
 from tp_rationale.messages import Notify, counted, ignore, listed, printable, quoted
@@ -22,6 +23,7 @@ from tp_rationale.review.corrections.correction_files import Reader, opened
 from tp_rationale.review.corrections.finder import Finder
 from tp_rationale.settings.config import Config
 from tp_rationale.store import folders, stored_rows
+from tp_rationale.store.metadata import read_metadata
 from tp_rationale.store.stored import StoredModel
 
 
@@ -42,6 +44,7 @@ def with_corrections(
     sources: Sequence[Any],
     chosen: Sequence[str],
     notify: Notify,
+    keys: Callable[[Config, Sequence[str]], list[int]],
 ) -> tuple[Config, Dataset]:
     """Merge the `sources`, and point out earlier corrections that they lack. The user chose the splits `chosen`."""
     earlier = _earlier_versions(base, bool(sources), notify)
@@ -64,9 +67,14 @@ def with_corrections(
         for line in merging.describe(changes, dataset, merged, questions):
             notify(line)
         lines = [each.as_line() for each in settled if each.answers or each.marks or each.ignore]
-        dataset = replace(merged, corrections=lines)
+        given, dataset = {row.text for row in dataset.train + dataset.dev}, replace(merged, corrections=lines)
         marked = sum(any(c.correction.marks.values()) for c in changes if c.split in ("train", "dev"))
         config = _with_words(_learning_marks(config, marked, notify), settled, notify)
+        groups = {each.text: label_key(each.group) for each in corrections if each.group} | dataset.groups
+        spared = given if "test" in chosen else set()
+        dataset = _apart_from_test(
+            replace(dataset, groups=groups), functools.partial(keys, config), spared, notify
+        )
     for model in earlier:
         if notice := _forgotten(model, config, dataset, corrections):
             notify(notice)
@@ -74,15 +82,39 @@ def with_corrections(
     return config, dataset
 
 
+def _apart_from_test(dataset: Dataset, keys: Keys, spared: set[str], notify: Notify) -> Dataset:
+    """Leave out the rows that read the same as a test row, or are in its group. The user placed the `spared` ones."""
+    tested = {
+        *keys([row.text for row in dataset.test]),
+        *(dataset.groups.get(row.text) for row in dataset.test),
+    } - {None}
+
+    def apart(rows: list[Example]) -> list[Example]:
+        own = zip(rows, keys([row.text for row in rows]), strict=True)
+        return [
+            row
+            for row, key in own
+            if row.text in spared or tested.isdisjoint((key, dataset.groups.get(row.text)))
+        ] or rows
+
+    train, dev = apart(dataset.train), apart(dataset.dev)
+    if count := len(dataset.train) + len(dataset.dev) - len(train) - len(dev):
+        notify(
+            f"Left out of training: {counted(count, 'row')} with the words of a test row, or in its group."
+        )
+    return replace(dataset, train=train, dev=dev)
+
+
 def _earlier_versions(base: Path, corrects: bool, notify: Notify) -> list[StoredModel]:
     """Return the served version, which `promote` compares with, and the newest candidate."""
     found = []
     for path in folders.versions(base)[-1:] + folders.versions(base / folders.CANDIDATES)[-1:]:
         try:
-            if corrects or (path / stored_rows.file_of(stored_rows.CORRECTIONS)).exists():
+            if corrects or stored_rows.CORRECTIONS in read_metadata(path)["rows"]:
                 found.append(StoredModel(path))
         except RationaleError as error:
-            notify(f"Warning: neither the test split nor the corrections of {path} can be read. {error}")
+            if corrects:
+                notify(f"Warning: neither the test split nor the corrections of {path} can be read. {error}")
     return found
 
 
@@ -140,7 +172,7 @@ def _forgotten(
     model: StoredModel, config: Config, dataset: Dataset, given: Sequence[Correction]
 ) -> str | None:
     """Say which corrections of an earlier version neither the data nor the present ones hold."""
-    path = model.path / stored_rows.file_of(stored_rows.CORRECTIONS)
+    path = model.rows_file(stored_rows.CORRECTIONS)
     if not path.exists():
         return None
     finder, questions = Finder(dataset), dataset.questions or [only_question(config)]

@@ -92,7 +92,11 @@ class Evaluator:
             )
 
         readings = [read(team.complement.scores(phrases)), read(phrases.scores)]
-        return [shown.mask, shown.absent, *(each + team.offsets for each in (shown.outputs, shown.full_text, *readings))]
+        return [
+            shown.mask,
+            shown.absent,
+            *(each + team.offsets for each in (shown.outputs, shown.full_text, *readings)),
+        ]
 
     def __call__(self, held: HeldOutPhrases, rule: Enough) -> Rationales:
         """Return the rationales that a rule gives."""

@@ -95,7 +95,7 @@ def play_game(run: Run, judge: Evaluator, held: HeldOutPhrases, rule: Enough) ->
 
     def played(name: str, **settings: object) -> tuple[Rationales, list[Row]]:
         set_weights(before, **team.players)
-        anchor = max(config.anchor, 1.0) if table.texts.marked.any() else 0.0
+        anchor = config.anchor if table.texts.marked.any() else 0.0
         own = replace(run, config=config.model_copy(update={"anchor": anchor, **settings}))
         check = None if settings else lambda: scores(run, judge(held, rule))
         history = play(Playing(own, training_set, budget, check, name, **team.players))

@@ -5,21 +5,20 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import softmax
 
-from tp_rationale.targets import Classes, Targets
-from tp_rationale.thresholds import rare_classes
-from tp_rationale.thresholds.required_accuracy import Judged
-
 from tp_rationale.inference.phrase_graph import PhraseGraph
 from tp_rationale.players.ensemble import NGRAMS
 from tp_rationale.players.phrase_players import PhrasePlayers
 from tp_rationale.players.weights import get_weights
+from tp_rationale.targets import Classes, Targets
+from tp_rationale.thresholds import rare_classes
+from tp_rationale.thresholds.required_accuracy import Judged
 from tp_rationale.training import dev_scores
 from tp_rationale.training.cases import Texts
 from tp_rationale.training.events import Row
 from tp_rationale.training.finishing import Trained, calibrate, default_shifts, find_ood_detector
 from tp_rationale.training.held_out import HeldOut
 from tp_rationale.training.loop import Run
-from tp_rationale.training.phrases.held_out_phrases import Evaluator
+from tp_rationale.training.phrases.held_out_phrases import Evaluator, HeldOutPhrases
 from tp_rationale.training.phrases.members import Members, fit_members
 from tp_rationale.training.phrases.phrase_game import describe_game, play_game, scores
 from tp_rationale.training.phrases.tolerance import LOOSEST, describe_budget, fit_rule, shorter_phrases
@@ -85,7 +84,9 @@ def train_phrase_players(run: Run, texts: Texts, recut: Recut) -> Trained:
     for notice in filter(None, [*notices, dev_scores.describe(final)]):
         run.listener.notice(str(notice))
     full_text, outputs = (each - targets.offsets for each in (found.full_text, found.outputs))
-    held_out = HeldOut(own.examples, full_text, own.examples, outputs, np.zeros_like(found.absent), own.truth, own.known)
+    held_out = HeldOut(
+        own.examples, full_text, own.examples, outputs, np.zeros_like(found.absent), own.truth, own.known
+    )
     targets = calibrate(run, targets, texts, held_out)
     networks = run.feeder.team
     networks.config = config

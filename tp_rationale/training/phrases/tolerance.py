@@ -31,8 +31,12 @@ def fit_rule(config: Config, judge: Evaluator, held: HeldOutPhrases) -> Enough:
         return rule_at(high)
 
     if not fits(Enough()):
-        return search(lambda power: Enough(tolerance=10**power), *np.log10([TOLERANCE, LOOSEST.tolerance]).tolist())
-    return search(lambda floor: Enough(floor=floor), *_FLOORS) if config.words or config.fraction else Enough()
+        return search(
+            lambda power: Enough(tolerance=10**power), *np.log10([TOLERANCE, LOOSEST.tolerance]).tolist()
+        )
+    return (
+        search(lambda floor: Enough(floor=floor), *_FLOORS) if config.words or config.fraction else Enough()
+    )
 
 
 def shorter_phrases(config: Config, loosest: Rationales) -> int | None:

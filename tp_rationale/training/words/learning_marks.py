@@ -37,7 +37,7 @@ def batches_an_epoch(config: Config, cases: Cases, phase: str = "marks") -> int:
 
 
 def lesson(run: Run, cases: Cases, mask: np.ndarray, coverage: np.ndarray) -> TrainingSet:
-    """Return the training_set for a flat `mask`, which holds the share `coverage [P]` of each case's evidence."""
+    """Return the training set for a flat `mask`, which holds the share `coverage [P]` of each case's evidence."""
     return TrainingSet(
         cases.corpus,
         shares=mean_one(np.sqrt(cases.corpus.lengths)),

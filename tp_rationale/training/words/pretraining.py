@@ -27,7 +27,7 @@ _PRETRAINING_SETTINGS = {
 
 
 class Taught(NamedTuple):
-    """The game's training_set with the evidence."""
+    """The game's training set with the evidence."""
 
     training_set: TrainingSet
     history: list[Row]

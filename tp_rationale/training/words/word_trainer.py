@@ -32,9 +32,7 @@ _CASE_WORDS = 6_000_000
 _UNASKED_EVERY = 3
 
 
-def _move_thresholds(
-    run: Run, name: str, outputs: np.ndarray, texts: Texts
-) -> np.ndarray:
+def _move_thresholds(run: Run, name: str, outputs: np.ndarray, texts: Texts) -> np.ndarray:
     """Have a player give each default class as often as suits it on dev. Return what its outputs gain."""
     shift = default_shifts(run.targets, outputs, texts)
     bias = run.team.players[name].head.bias
@@ -164,7 +162,9 @@ def train_word_players(run: Run, texts: Texts, fixed_pieces: bool = False) -> Tr
     run.listener.notice(dev_scores.describe(scores))
 
     own, whole = held.texts, targets.is_default(held.texts.full_text, np.arange(len(targets)))
-    held_out = HeldOut(own.examples[:0], own.full_text[:0], own.examples, held.answered(outputs), whole, own.truth, own.known)
+    held_out = HeldOut(
+        own.examples[:0], own.full_text[:0], own.examples, held.answered(outputs), whole, own.truth, own.known
+    )
     targets = calibrate(run, _with_temperatures(targets, own, held_out), texts, held_out)
     return Trained(
         config,
