@@ -65,7 +65,7 @@ def test_words(language, expected):
         ),
         ("en", "She said:| the soup was not, in truth, good.| Smell: malty, sweet and warm"),
         ("en", "Paid $1,200.50 to Dr. J. Smith of Acme, Inc. on May 3, 2020 via https://a.example/b,c?d=1"),
-        ("en", "The bread was stale| and the soup was far too cold.| Oh well, so it is. Never again"),
+        ("en", "The bread was stale| and the soup was far too cold.| Oh well, so it is.| Never again"),
         ("en", "... so it goes! :)| Next"),
         ("es", "Muy rico| pero caro.| ¿Volver?| ¡Nunca!"),
         ("de", "Er sagte:| „Gut.“| Wir men gingen"),
@@ -80,17 +80,17 @@ def test_phrases(language, expected):
 
 def test_sentences():
     expected = (
-        'Dr. J. Smith paid $4.50, e.g. at a.example... twice.| "Really?!"| A title\n\n|A wrapped\nline...| Then'
-        " mr . bean left .| 好。|खाना अच्छा।| Goodbye"
+        'Dr. J. Smith paid $4.50, e.g. at a.example... twice.| "Rubbish?!"| A title\n\n|A wrapped\nline...| Then'
+        " mr . bean left .| 好。|खाना अच्छा।| Goodbye\n|The firm must, by Art. 4 and No. 7:\n|(a) pay in thirty\n(30) days; and\n|b) stay"
     )
     assert units(expected.replace("|", ""), "sentence", "en") == [u.strip() for u in expected.split("|")]
 
 
 @pytest.mark.parametrize(("unit", "longest"), [("phrase", 30), ("sentence", 70)])
 def test_endless_units_are_cut_between_typed_words(unit, longest):
-    parts = units("well-known not good " * 50, unit, "en")
+    parts = units("well-known not very good at all " * 50, unit, "en")
     assert all(longest / 3 <= len(re.findall(r"\w+|-", part)) <= longest + 3 for part in parts)
-    assert all(part.endswith(("well-known", "good")) for part in parts)
+    assert all(part.endswith(("well-known", "all")) for part in parts)
     assert {len(part) for part in units("好" * 80, "phrase", "zh")} == {40}
 
 

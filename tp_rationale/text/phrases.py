@@ -67,7 +67,7 @@ def find_phrases(
     typed, words, at = syntax.typed, syntax.words, syntax.opens
     # A number or an initial that stands alone is a clause's numbering.
     content = tf.cast(typed.opens & ~words.filler & ~shaped(typed.shapes, "03iJ"), tf.int32)
-    proper = shaped(typed.shapes, "AJE03")
+    proper = shaped(typed.shapes, "AJE03b")
     before = tf.maximum(last_before(~words.sign | tokens.opens_text), 0)
     in_name = proper & take(proper, before)  # or a date, or an address
     allowed = at.word & ~syntax.negated & ~syntax.in_scope
@@ -76,7 +76,13 @@ def find_phrases(
     clause, pause = allowed & (at.clause | line), allowed & at.pause & ~in_name
     joining = allowed & words.conjunction
 
-    sentences = _apart(tokens.opens_text | (tokens.line_breaks > 1), at.sentence, content)
+    # A line begins an item of a list after `:` or `; and`, and a sentence after a heading.
+    parted = shaped(typed.shapes, ":;")
+    numbering = (words.sign | shaped(typed.shapes, "03iJeE")) & ~shaped(typed.shapes, ".,;:)")
+    item = numbering & (ahead(parted, -1) | (ahead(words.conjunction, -1) & ahead(parted, -2)))
+    headed = shaped(typed.shapes, "A") & words.filler & ahead(~words.filler, -1)
+    sentences = at.sentence | (at.line & (item | headed))
+    sentences = _apart(tokens.opens_text | (tokens.line_breaks > 1), sentences, content)
     # People leave out full stops: `thanks a lot We had fun`.
     unmarked = shaped(typed.shapes, "A") & words.filler & ahead(shaped(typed.shapes, "a"), -1) & typed.spaced
     opens = _apart(sentences, unmarked & at.word & ahead(shaped(typed.shapes, "aI"), 1), content)

@@ -11,6 +11,7 @@ from tp_rationale.text.tokenizer import Tokens
 from tp_rationale.text.typed_words import TypedWords, find_typed_words, listed, shaped
 
 _SCOPE, _WORD_IN_SCOPE, _CHARACTER_IN_SCOPE = 12, 4, 3  # three words, or four characters
+_BEFORE_NUMBERS = ("art", "arts", "sec", "secs", "no", "ch", "ref", "reg", "par")
 
 
 class WordClasses(NamedTuple):
@@ -100,8 +101,11 @@ def _boundaries(tokens: Tokens, typed: TypedWords, words: WordClasses) -> Bounda
     def after(signs: str) -> tf.Tensor:
         return ~trails & (last_before(words.sign & shaped(typed.shapes, signs)) > last_solid)
 
+    (cited,) = listed(*tokens.spelling[1:], _BEFORE_NUMBERS)
+    cited &= shaped(typed.shapes, "A") & ~ahead(typed.spaced, 1)
     ellipsis, thai = after(shape.ELLIPSIS), shaped(typed.shapes, shape.THAI_LIKE)
     stop = after(".!?" + shape.STOP) | (ellipsis & shaped(typed.shapes, shape.CAPITALISED))
+    stop &= ~(shaped(typed.shapes, "03") & ahead(cited, -2) & (tokens.line_breaks == 0))  # `Art. 4`, `No. 7`
     stop &= typed.opens & (last_word >= last_before(stop | tokens.opens_text))  # signs alone are no sentence
     clause = ellipsis | after(";-|" + shape.DASH) | words.contrast | (thai & ahead(thai, -1) & typed.spaced)
     return Boundaries(

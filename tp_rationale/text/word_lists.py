@@ -58,7 +58,8 @@ LISTS = {
         than toward towards and or so if then because while since until though yet whether also too very really
         just quite rather even still already again now ever only much more most many else thus therefore
         actually oh um uh""",
-        abbreviations="mr mrs ms dr prof st jr sr vs etc approx fig figs al inc ltd corp dept mt ave vol cf eq",
+        abbreviations="""mr mrs ms dr prof st jr sr vs etc approx fig figs al inc ltd corp co dept mt ave vol cf eq
+        sect para paras cl pp nos viz""",
         lookalikes="sin mai ne ni sem nem ani ej",
     ),
     "de": Lists(

@@ -120,7 +120,7 @@ def settings(targets: Targets, member: Features, marked: bool) -> list[Setting]:
         found = [Setting(2.0), Setting(20.0)]
     elif targets.are_tags:
         found = [Setting(1.0, by_ratio=True)]
-    elif all(1 < target.size <= 5 for target in targets):
+    elif all(1 < target.size <= (12 if target.default else 5) for target in targets):
         found = [Setting(0.7), Setting(1.0, by_ratio=True)]
     else:
         found = [Setting(0.7)]
