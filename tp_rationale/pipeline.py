@@ -5,6 +5,7 @@ import functools
 import os
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -165,7 +166,7 @@ def train_on(
     with plain_graphs(), replicas.watch(), opened as folder:
         replicas.agree(manifest, "The workers have different data or settings. Give all of them the same.")
         checkpoints = Checkpoints(folder, replicas.chief, shared and shared_folder(shared, prepared.config))
-        run = start_run(prepared, replicas, checkpoints, listener)
+        run = replace(start_run(prepared, replicas, checkpoints, listener), rows=shared or rows_folder(base))
         if prepared.config.reads_phrases:
             trained = train_phrase_players(run, prepared.texts, prepared.recut)
         else:

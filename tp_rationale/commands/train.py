@@ -43,8 +43,8 @@ from tp_rationale.errors import UsageError
 @shared.required_recall_option
 @click.option(
     "--quality",
-    type=click.Choice(["fast", "best"]),
-    help="best takes several times as long.  [default: fast]",
+    type=click.Choice(["fastest", "fast", "best"]),
+    help="fastest uses no transformer, and best fine-tunes one.  [default: fast]",
 )
 @click.option(
     "--variant",

@@ -7,6 +7,7 @@ import keras
 import tensorflow as tf
 
 from tp_rationale.encoders.lexicon import frozen_weight
+from tp_rationale.encoders.mean_vector import MeanVector
 from tp_rationale.encoders.ngrams import Ngrams
 from tp_rationale.encoders.sentence_encoder import SentenceEncoder
 from tp_rationale.files import Arrays
@@ -43,8 +44,8 @@ class PhraseNetwork(keras.Model):
         return tf.tensordot(states * peaks, head.kernel.value, 1) + evenly[..., None] * head.bias.value
 
 
-NETWORK, NGRAMS = "bilstm", "ngrams"
-Member = Ngrams | SentenceEncoder | PhraseNetwork
+NETWORK, NGRAMS, VECTORS = "bilstm", "ngrams", "vectors"
+Member = MeanVector | Ngrams | SentenceEncoder | PhraseNetwork
 
 
 class Reading(NamedTuple):
@@ -82,6 +83,8 @@ class Ensemble(keras.layers.Layer):
             kernel = self.parts[name].value
             if isinstance(member, PhraseNetwork):
                 shares.append(member.shares(phrases) * kernel)
+            elif isinstance(member, MeanVector):
+                shares.append(member.times(phrases, kernel))
             elif isinstance(member, Ngrams):
                 shape = [*tf.unstack(tf.shape(phrases.ids), 2), kernel.shape[1]]
                 shares.append(tf.reshape(member.times(phrases, kernel), shape))

@@ -12,6 +12,8 @@ from tp_rationale.targets import Targets
 from tp_rationale.targets.equations import NEVER
 
 _TINY = 1e-9
+_POWER = 6
+"""A peak is this norm of the phrases' evidence."""
 
 
 class Pooling:
@@ -27,14 +29,14 @@ class Pooling:
         """Return each phrase's term. A phrase of no words has none."""
         sizes = sizes[..., None, None]
         evidence = tf.nn.softplus(scores)
-        cubes = evidence * evidence * evidence * tf.minimum(sizes, 1)
+        powers = evidence**_POWER * tf.minimum(sizes, 1)
         return self.eligible * tf.where(
-            self.peaks, cubes, scores * sizes * tf.math.rsqrt(tf.maximum(sizes, 1))
+            self.peaks, powers, scores * sizes * tf.math.rsqrt(tf.maximum(sizes, 1))
         )
 
     def shares(self, terms: tf.Tensor, total: tf.Tensor, words: tf.Tensor) -> tf.Tensor:
         """Return the part that `terms` have in the outputs of phrases with this `total` and `words [..., T, 1]`."""
-        peak = tf.exp(-2 / 3 * tf.math.log(tf.nn.relu(total) + _TINY))
+        peak = tf.exp((1 / _POWER - 1) * tf.math.log(tf.nn.relu(total) + _TINY))
         return terms * tf.where(self.peaks, peak, tf.math.rsqrt(tf.maximum(words, 1)))
 
     def outputs(self, total: tf.Tensor, words: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:

@@ -14,7 +14,7 @@ FORMAT_VERSION = 3
 Variant = Literal["lei", "minimax", "introspective", "introspective-minimax"]
 EncoderKind = Literal["bilstm", "transformer"]
 Unit = Literal["token", "word", "phrase", "sentence"]
-MemberKind = Literal["bilstm", "ngrams", "encoder"]
+MemberKind = Literal["bilstm", "ngrams", "encoder", "vectors"]
 
 
 def _split(value: Any) -> Any:
@@ -57,7 +57,7 @@ class TextSettings(Group):
 class PlayerSettings(Group):
     """What the players are made of."""
 
-    members: Names[MemberKind] = Field(("bilstm", "ngrams", "encoder"), min_length=1)
+    members: Names[MemberKind] = Field(("bilstm", "ngrams", "encoder", "vectors"), min_length=1)
     sentence_encoders: Names[str] = ()
     encoder: EncoderKind = "bilstm"
     generator_encoder: EncoderKind | None = None
@@ -183,7 +183,7 @@ class Config(GameSettings, ScheduleSettings, BudgetSettings, ClassifierSettings)
 
     format_version: int = Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
     name: str = Field("model", pattern=r"^[^/\\.\x00-\x1f][^/\\\x00-\x1f]*$")
-    quality: Literal["fast", "best"] = "fast"
+    quality: Literal["fastest", "fast", "best"] = "fast"
     recipe: Literal["default", "paper", "dr", "mcd"] = "default"
     required_accuracy: float | None = Field(None, gt=0, le=1)
     per_class: bool = False

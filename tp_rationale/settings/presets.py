@@ -55,6 +55,7 @@ RECIPES: dict[str, Settings] = {
 }
 BEST: Settings = {"encoder": "transformer", "generator_encoder": "bilstm"}
 """What `quality: best` means where the config has no `best:` section of its own."""
+FASTEST: Settings = {"members": ("ngrams", "vectors")}
 SAMPLE: Settings = {
     "classifier_steps": 150,
     "aspect_steps": 300,
@@ -173,6 +174,7 @@ def load_config(source: str | Path | None, overrides: Mapping[str, Any], sample:
         raise UsageError(f"`best:` in {source} must hold settings, got {own_best!r}. Indent them under it.")
     if {**preset, **own, **overrides}.get("quality") != "best":
         best, own_best = {}, {}
+    best = FASTEST if {**preset, **own, **overrides}.get("quality") == "fastest" else best
     recipe = RECIPES.get(str({**preset, **best, **own, **own_best, **overrides}.get("recipe")), {})
     layers = [SAMPLE if sample else {}, best, recipe, own, own_best, overrides]
     settings = functools.reduce(override, layers, preset)

@@ -116,7 +116,9 @@ class Classes(Target):
         chances = self.answers(reference)
         return chances.max(axis=1) - chances[np.arange(len(chances)), outputs.argmax(axis=1)]
 
-    def fit_linear(self, features: Any, truth: np.ndarray, strength: float) -> np.ndarray:
+    def fit_linear(
+        self, features: Any, truth: np.ndarray, strength: float, weights: Any = None
+    ) -> np.ndarray:
         """Sparse features get an SVM for each class, since a multinomial fit of them takes minutes."""
         from sklearn.linear_model import LogisticRegression
         from sklearn.svm import LinearSVC
@@ -132,7 +134,7 @@ class Classes(Target):
             model = LinearSVC(C=strength, dual=True, tol=0.1, max_iter=20, random_state=0)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about convergence, and about having many classes
-            model.fit(features, truth.argmax(axis=1))
+            model.fit(features, truth.argmax(axis=1), weights)
         found = np.vstack([model.coef_.T, model.intercept_])
         kernel[:, present] = found * [-0.5, 0.5] if len(present) == 2 else found
         return kernel

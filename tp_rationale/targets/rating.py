@@ -90,11 +90,13 @@ class Rating(Target):
     def regrets(self, outputs: np.ndarray, reference: np.ndarray) -> np.ndarray:
         return np.square(outputs - reference)[:, 0]
 
-    def fit_linear(self, features: Any, truth: np.ndarray, strength: float) -> np.ndarray:
+    def fit_linear(
+        self, features: Any, truth: np.ndarray, strength: float, weights: Any = None
+    ) -> np.ndarray:
         from sklearn.linear_model import Ridge
 
         model = Ridge(3 / strength if isinstance(features, np.ndarray) else 1 / strength, tol=1e-3)
-        model.fit(features, truth[:, 0])
+        model.fit(features, truth[:, 0], weights)
         return np.append(model.coef_, model.intercept_).astype(np.float32)[:, None]
 
     def utilities(self, truths: np.ndarray, decisions: np.ndarray) -> np.ndarray:

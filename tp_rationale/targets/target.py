@@ -177,7 +177,9 @@ class Target(ABC):
         """Return the merit that each row would lose, if the outputs `reference` were rightly confident."""
 
     @abstractmethod
-    def fit_linear(self, features: Any, truth: np.ndarray, strength: float) -> np.ndarray:
+    def fit_linear(
+        self, features: Any, truth: np.ndarray, strength: float, weights: Any = None
+    ) -> np.ndarray:
         """Return a linear model's kernel `[features + 1, size]`, with its bias last. Rows have length 1."""
 
     def contrast(self, truth: np.ndarray) -> np.ndarray:

@@ -5,12 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from tp_rationale.messages import counted, quoted
 from tp_rationale.targets import Target, Targets, metrics
 from tp_rationale.thresholds.required_accuracy import REVIEW_ALLOWANCE, Judged
 
 _PRIOR_ROWS, _LOWEST_F1 = 10, 0.3
+_SHIFTS, _PULL = np.linspace(-1, 1.5, 26), 0.003
 _SAFE_MARGIN, _CLEARANCE, _ROUNDS = 1.0, 1e-3, 10
 _MOST_LINES = 12
 
@@ -26,7 +28,7 @@ def for_best_f1(targets: Targets, judged: Judged) -> Targets:
     """Return the targets with offsets wherever a class is rare.
 
     A class with calibrated probabilities has its best F1 when it is given from half of that F1 on (Lipton et al.
-    2014). That needs far fewer rows than trying each threshold does.
+    2014). That needs far fewer rows than trying each threshold does. One shift for all is then tried.
     """
 
     def fitted(target: Target, answers: np.ndarray, truths: np.ndarray) -> Target:
@@ -43,7 +45,28 @@ def for_best_f1(targets: Targets, judged: Judged) -> Targets:
             target = replace(target, offsets=offsets.round(4).tolist())
         return target
 
-    return Targets(fitted(*each) for each in _each(targets, judged))
+    parts = [(fitted(*each), *each[1:]) for each in _each(targets, judged)]
+
+    def shifted(target: Target, truths: np.ndarray, by: float) -> Target:
+        rare = target.rare_classes(np.bincount(truths, minlength=target.size))
+        return (
+            replace(target, offsets=np.round(target.offsets + by * rare, 4).tolist())
+            if target.offsets
+            else target
+        )
+
+    def quality(by: float) -> float:
+        moved = [
+            (shifted(target, truths, by), answers, truths)
+            for target, answers, truths in parts
+            if target.offsets
+        ]
+        return sum(target.quality(truths, target.decide(answers)) for target, answers, truths in moved)
+
+    best = _SHIFTS[
+        np.argmax(gaussian_filter1d([float(quality(by)) for by in _SHIFTS], 3) - _PULL * _SHIFTS**2)
+    ]
+    return Targets(shifted(target, truths, best) for target, _, truths in parts)
 
 
 def _background(target: Target, truths: np.ndarray) -> int:

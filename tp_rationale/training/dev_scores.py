@@ -1,6 +1,7 @@
 """Scoring the players on held-out texts."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -40,6 +41,19 @@ def measure(targets: Targets, texts: Texts, outputs: np.ndarray, prefix: str = "
         found, present = ~targets.is_default(outputs, which), ~targets.is_default(truth, which)
         row[f"{prefix}micro_f1"] = float(2 * (found & present).sum() / max(found.sum() + present.sum(), 1))
     return row
+
+
+def quality(targets: Targets, texts: Texts, outputs: np.ndarray) -> float:
+    """Return the targets' mean accuracy, F1 where a class is rare, or share of a rating's variance that is explained."""
+
+    def own(target: Target, rows: Any) -> float:
+        truths, decisions = (
+            target.decide(target.answers(each[rows][:, : target.size])) for each in (texts.truth, outputs)
+        )
+        return target.quality(truths, decisions) / target.spread**2
+
+    known = [(target, (texts.known[:, number], number)) for number, target in enumerate(targets)]
+    return float(np.mean([own(target, rows) for target, rows in known if rows[0].any()]))
 
 
 def merit(

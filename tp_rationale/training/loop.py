@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 import keras
 import numpy as np
@@ -38,6 +39,8 @@ class Run:
     replicas: Replicas
     checkpoints: Checkpoints
     listener: Listener
+    rows: Path | None = None
+    """The folder of the model's rows, where the encoders' vectors of them are kept too."""
 
     @property
     def team(self) -> WordPlayers:

@@ -1,6 +1,7 @@
 """Some texts as phrases, and each linear member's features of those, which are computed once."""
 
 import re
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,6 +14,7 @@ import scipy.sparse
 import tensorflow as tf
 
 from tp_rationale.encoders import hub
+from tp_rationale.encoders.mean_vector import MeanVector
 from tp_rationale.encoders.ngrams import Ngrams, count_ngrams
 from tp_rationale.encoders.sentence_encoder import SentenceEncoder
 from tp_rationale.encoders.transformer import read_transformer
@@ -22,13 +24,15 @@ from tp_rationale.text.units import OPENS_UNIT
 from tp_rationale.text.words import Words
 from tp_rationale.training.batches import phase_seed
 from tp_rationale.training.cases import Texts
+from tp_rationale.training.checkpoints import digest
 from tp_rationale.training.loop import Run
+from tp_rationale.training.phrases.vector_cache import VectorCache, phrase_keys
 
 SENTIMENT = "intfloat/e5-small-v2"
 _SPELT_WORDS = 600_000
 """Beyond these, runs of characters cost more time and memory than they add."""
 _MOST_FEATURES, _MOST_WEIGHTS = 300_000, 6_000_000
-_BOTH_ENCODERS_WORDS = 40_000
+_BOTH_ENCODERS_WORDS, _SAVED_EVERY = 40_000, 1000
 _MOST_WORK = 3_400_000
 """An encoder's layers times the words that it reads in a training: about five minutes on one core."""
 
@@ -76,11 +80,16 @@ class PhraseTexts:
 class Features:
     """A linear member before it has a kernel. It has read the texts that `read [N]` flags."""
 
-    layer: Ngrams | SentenceEncoder
+    layer: Ngrams | SentenceEncoder | MeanVector
     matrix: Any  # [P, size], sparse or of half precision
     read: np.ndarray
     title: str
     revision: str = ""
+
+    @property
+    def is_encoder(self) -> bool:
+        """Whether a transformer reads each phrase, which is slow."""
+        return isinstance(self.layer, SentenceEncoder)
 
     def of(self, phrases: np.ndarray) -> Any:
         """Return the features of some phrases."""
@@ -118,17 +127,22 @@ def ngram_features(run: Run, table: PhraseTexts) -> Features:
     return Features(layer, matrix, np.ones(len(corpus), bool), "n-grams")
 
 
-def encode(run: Run, name: str, layer: SentenceEncoder, phrases: Corpus) -> np.ndarray:
-    """Return an encoder's features of some phrases. Equal ones are read once."""
-    numbers: dict[bytes, int] = {}
-    same = [
-        numbers.setdefault(ids.tobytes(), row) for row, ids in enumerate(phrases.per_text(phrases.form_ids))
-    ]
-    distinct, back = np.unique(same, return_inverse=True)
-    found = each_phrase(
-        run, "encoding", layer, lambda words: tf.reduce_sum(layer(words), 1), phrases.take(distinct)
-    )
-    return found.astype(np.float16)[back]
+def encode(run: Run, cache: VectorCache, layer: SentenceEncoder, phrases: Corpus) -> np.ndarray:
+    """Return an encoder's vectors of some phrases. Those that are equal or stored are not read again."""
+    keys, firsts, back = np.unique(phrase_keys(phrases), return_index=True, return_inverse=True)
+    vectors = np.zeros((len(keys), layer.size), np.float16)
+    missing = cache.fill(keys, vectors)
+    new, unsaved, done = phrases.take(firsts[missing]), [], 0
+    for rows, found in run.feeder.each_batch(
+        "encoding", layer, lambda words: tf.reduce_sum(layer(words), 1), new
+    ):
+        vectors[missing[rows]], done = found.numpy(), done + int(new.lengths[rows].sum())
+        unsaved += missing[rows].tolist()
+        if len(unsaved) > _SAVED_EVERY or done == len(new.ids):
+            cache.add(keys[unsaved], vectors[unsaved])
+            unsaved = []
+        run.listener.advanced("encoding", done, len(new.ids))
+    return vectors[back]
 
 
 def _usual_encoders(run: Run, texts: Texts) -> list[str]:
@@ -153,24 +167,35 @@ def _affordable(run: Run, texts: Texts, first: np.ndarray, layers: int) -> np.nd
     return read
 
 
-def _encoder_features(run: Run, table: PhraseTexts, key: str, name: str, held: np.ndarray) -> Features:
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
+
+
+def _encoder_features(run: Run, table: PhraseTexts, name: str, held: np.ndarray) -> Features:
     pretrained = read_transformer(name, run.config.transformer_window)
     arrays: Arrays = {f"transformer.{part}": values for part, values in pretrained.items()}
-    size = pretrained["word_embeddings"].shape[1]
-    prefix = (
-        "query:" if re.search(r"(?i)(^|[-_])e5([-_]|$)", PurePath(name).name) else ""
-    )  # as e5 was trained
-    layer = SentenceEncoder(arrays | {"centre": np.zeros(size, np.float32), "prefix": np.array(prefix)})
+    size, revision = pretrained["word_embeddings"].shape[1], str(pretrained["revision"])
+    as_trained = "query:" if re.search(r"(?i)(^|[-_])e5([-_]|$)", PurePath(name).name) else ""
+    layer = SentenceEncoder(arrays | {"centre": np.zeros(size, np.float32), "prefix": np.array(as_trained)})
     read = _affordable(run, table.texts, held, layer.backbone.shape["layers"])
-    phrases = table.of(read)
-    states = run.checkpoints.stage(
-        f"{key}-{run.config.phrase_length or 'phrases'}",
-        lambda: {"states": encode(run, name, layer, table.corpus.take(phrases))},
-    )["states"].astype(np.float32)
-    layer.centre.assign(centre := np.average(states, 0, table.sizes[phrases]).astype(np.float32))
+    weights = revision or zlib.crc32(b"".join(each.tobytes() for _, each in sorted(pretrained.items())))
+    folder = run.rows and run.rows / f"vectors-{digest([weights, as_trained, run.config.transformer_window])}"
+    phrases, cache = table.of(read), VectorCache(folder, run.replicas.chief)
+    states = encode(run, cache, layer, table.corpus.take(phrases))
+    centre = (table.sizes[phrases] @ states / table.sizes[phrases].sum()).astype(np.float32)
+    layer.centre.assign(centre)
     matrix = np.zeros((len(table.owners), size), np.float16)
-    matrix[phrases] = (states - centre) / (np.linalg.norm(states - centre, axis=1, keepdims=True) + 1e-9)
-    return Features(layer, matrix, read, name, str(pretrained["revision"]))
+    matrix[phrases] = _unit(states - centre)
+    return Features(layer, matrix, read, name, revision)
+
+
+def vector_features(run: Run, table: PhraseTexts) -> Features:
+    """Average each phrase's word vectors, which takes next to no time."""
+    layer = MeanVector(
+        run.feeder.vectors.numpy(), np.bincount(table.corpus.ids, minlength=len(table.corpus.types))
+    )
+    matrix = each_phrase(run, "members", layer, layer.of_phrases, table.corpus).astype(np.float16)
+    return Features(layer, matrix, np.ones(len(table.texts), bool), "word vectors")
 
 
 def encoder_features(run: Run, table: PhraseTexts, held: np.ndarray) -> dict[str, Features]:
@@ -178,7 +203,7 @@ def encoder_features(run: Run, table: PhraseTexts, held: np.ndarray) -> dict[str
     found = {}
     for number, name in enumerate(run.config.sentence_encoders or _usual_encoders(run, table.texts), 1):
         try:
-            found[f"encoder-{number}"] = _encoder_features(run, table, f"encoder-{number}", name, held)
+            found[f"encoder-{number}"] = _encoder_features(run, table, name, held)
         except hub.HubUnreachableError as error:
             if run.config.sentence_encoders:
                 raise

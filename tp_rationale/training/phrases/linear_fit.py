@@ -12,7 +12,7 @@ from tp_rationale.players.pooling import Pooling
 from tp_rationale.targets import Targets
 from tp_rationale.training.phrases.features import Features, PhraseTexts
 
-_PEAK_STRENGTH = {True: 10.0, False: 1.0}
+_PEAK_STRENGTH = {True: 5.0, False: 0.4}
 """By whether features are sparse: a cross-entropy needs a weaker penalty than an SVM's hinge."""
 _PEAK_STEPS = 40
 
@@ -190,7 +190,9 @@ def fit_member(targets: Targets, losses: Losses, features: Any, bags: Bags, sett
             own, columns = summed[known[:, number]], slice(number * targets.width, None)
             if setting.by_ratio:
                 own.data *= scale[own.indices, number]
-            kernel = target.fit_linear(own, truths[number], setting.strength)
+            kernel = target.fit_linear(
+                own, truths[number], setting.strength, bags.weights[known[:, number], number]
+            )
             fit.kernel[:, columns][:, : target.size] = scale[:, [number]] * kernel[:-1]
             fit.bias[columns][: target.size] = kernel[-1]
     return fit

@@ -7,8 +7,17 @@ import numpy as np
 
 from tp_rationale.errors import UsageError
 from tp_rationale.files import Arrays, under
-from tp_rationale.players.ensemble import NETWORK, NGRAMS, Ensemble, Member, PhraseNetwork, mean_vector
+from tp_rationale.players.ensemble import (
+    NETWORK,
+    NGRAMS,
+    VECTORS,
+    Ensemble,
+    Member,
+    PhraseNetwork,
+    mean_vector,
+)
 from tp_rationale.players.phrase_players import FOLDS
+from tp_rationale.training import dev_scores
 from tp_rationale.training.batches import phase_seed, sample_rows
 from tp_rationale.training.cases import Texts
 from tp_rationale.training.checkpoints import pack_json, unpack_json
@@ -21,6 +30,7 @@ from tp_rationale.training.phrases.features import (
     each_phrase,
     encoder_features,
     ngram_features,
+    vector_features,
 )
 from tp_rationale.training.phrases.held_out_phrases import HeldOutPhrases
 from tp_rationale.training.phrases.linear_fit import Bags, Fit, Setting, fit_member, pooled_losses, settings
@@ -31,8 +41,10 @@ _ENOUGH_DEV, _ENOUGH_RARE, _FOLDS = 300, 100, 5
 """With fewer dev rows, the linear members learn from those too, and are judged by cross-validation on all."""
 _MANY_ROWS = 2500
 _HELD_ROWS, _HELD_WORDS = 20_000, 600_000
-_BARS = {"encoder": (0.02, 1.0), NGRAMS: (0.003, 0.0), NETWORK: (0.005, 0.0)}
+_BARS = {"encoder": (0.02, 1.0), NGRAMS: (0.003, 0.0), VECTORS: (0.003, 0.0), NETWORK: (0.005, 0.0)}
 """A member's least gain, as a share of the loss and in standard errors. The slower it is, the more it must add."""
+
+_HALF_A_POINT = 0.005
 
 Key = tuple[str, Setting | None]
 
@@ -126,6 +138,14 @@ def _weigh(
 
     names = [*linear, NETWORK] if network else list(linear)
     names = select_members(lambda some: stacked(*some)[1], names, lambda name: _BARS[name.partition("-")[0]])
+
+    def quality(some: list[str]) -> float:
+        outputs = losses(*stacked(*some)[0].combine(scores), bags)[0]
+        return dev_scores.quality(targets, texts.take(np.flatnonzero(held)), outputs)
+
+    static = [name for name in linear if not linear[name].is_encoder]
+    if static and not {*names} <= {*static} and quality(static) >= quality(names) - _HALF_A_POINT:
+        names = static  # which explain a hundred times as fast
     best = stacked(*names)[0]
     # Marks and the classes' weights choose the mixture. Its scale is that of the texts as they come.
     if len(marked.truth) > len(bags.truth) or run.config.class_weighting:
@@ -156,6 +176,7 @@ def fit_members(run: Run, texts: Texts) -> Members:
     held = texts.in_dev | cross_validated
     linear = encoder_features(run, table, held) if "encoder" in config.members else {}
     linear |= {NGRAMS: ngram_features(run, table)} if NGRAMS in config.members else {}
+    linear |= {VECTORS: vector_features(run, table)} if VECTORS in config.members else {}
     run.replicas.agree(list(linear), HUB_DIFFERS)
     if not linear and not with_network:
         raise UsageError(
@@ -189,7 +210,7 @@ def fit_members(run: Run, texts: Texts) -> Members:
     arrays["bias"] = (arrays["bias"] + arrays.get(NETWORK, 0) * network_bias).reshape(targets.real.shape)
     linear = {name: linear[name] for name in names if name in linear}
     features = [each_phrase(run, "members", run.feeder.team.lexicon, mean_vector, corpus)]
-    features += [each.of(phrases) for name, each in linear.items() if name != NGRAMS]
+    features += [each.of(phrases) for each in linear.values() if each.is_encoder]
     scores, bias = (stored[name].reshape(-1, *targets.real.shape) for name in Scores._fields)
     own = texts.take(rows)
     held_out = HeldOutPhrases(

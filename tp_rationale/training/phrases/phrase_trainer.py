@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import softmax
 
 from tp_rationale.inference.phrase_graph import PhraseGraph
-from tp_rationale.players.ensemble import NGRAMS
 from tp_rationale.players.phrase_players import PhrasePlayers
 from tp_rationale.players.weights import get_weights
 from tp_rationale.targets import Classes, Targets
@@ -91,7 +90,7 @@ def train_phrase_players(run: Run, texts: Texts, recut: Recut) -> Trained:
     networks = run.feeder.team
     networks.config = config
     graph = PhraseGraph(networks, targets, find_ood_detector(run, texts), ensemble, judge.team, rule)
-    encoders = {name: each for name, each in members.linear.items() if name != NGRAMS}
+    encoders = {name: each for name, each in members.linear.items() if each.is_encoder}
     return Trained(
         config,
         graph,
