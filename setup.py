@@ -10,6 +10,7 @@ README = HERE / "README.md"
 VERSION = re.findall(r'__version__ = "(.+)"', (HERE / "tp_rationale/__init__.py").read_text("utf-8"))[0]
 
 EXTRAS = {
+    "pandas": ["pandas>=2"],
     "parquet": ["pyarrow>=16"],
     "tensorboard": ["tensorboard>=2.21"],
     "plots": ["matplotlib>=3.9"],
@@ -20,7 +21,6 @@ TOOLS = [
     "hypothesis",
     "import-linter>=2.18",
     "mypy",
-    "pandas",
     "playwright",
     "pytest>=8",
     "pytest-xdist",
@@ -51,6 +51,7 @@ setup(
         "clevercsv>=0.8.2",
         "click>=8.2",
         "filelock>=3.15",
+        "httptools>=0.6",  # uvicorn's parser in C
         "huggingface_hub>=1.1",
         "Jinja2>=3.1",
         "keras>=3.16,<4",
@@ -68,9 +69,11 @@ setup(
         "scikit-learn>=1.6",
         "scipy>=1.13",
         "setuptools",  # TensorFlow Probability imports distutils, which Python lacks from 3.12
+        "starlette>=1",
         "tensorflow>=2.22,<3",
         "tensorflow-probability[tf]>=0.25",
         "tensorflow-serving-api>=2.21",
+        "uvicorn>=0.36",
         "XlsxWriter>=3.3.7",
     ],
     extras_require={
@@ -81,6 +84,7 @@ setup(
             "dask[dataframe,distributed]",
             "lime",
             "matplotlib",
+            "psutil",
             "tokenizers",
             "torch",
             "transformers",

@@ -39,6 +39,7 @@ class Model(StoredModel):
         `runner_up` adds the second most likely class, with its evidence.
         `passages` answers each sentence by itself, and lists those that are not of the default class.
         """
+        source = texts
         if not (isinstance(texts, list) and all(isinstance(text, str) for text in texts)):
             from tp_rationale.datasets.sources import texts_from_memory
 
@@ -51,13 +52,14 @@ class Model(StoredModel):
         explanations = self.passages(texts) if passages else self.answer(texts)
         weights &= not self.reads_phrases  # theirs come with every answer
         if not (weights or runner_up):
-            return explanations
+            return explanations.indexed_like(source)
         self.load_tensorflow()
         from tp_rationale.attribution.occlusion import add_weights, extended
         from tp_rationale.attribution.runner_up import add_runners_up
 
         probes = ((add_weights, weights), (add_runners_up, runner_up))
-        return extended(self, explanations, [probe for probe, wanted in probes if wanted])
+        chosen = [probe for probe, wanted in probes if wanted]
+        return extended(self, explanations, chosen).indexed_like(source)
 
     def what_if(
         self, text: str, spans: Sequence[str | Span | tuple[int, int]], target: str | None = None

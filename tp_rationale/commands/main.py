@@ -16,6 +16,7 @@ from tp_rationale.commands import (
     promote,
     reproduce,
     review,
+    serve,
     study,
     train,
 )
@@ -64,6 +65,7 @@ for command in (
     review.review,
     calibrate.calibrate,
     promote.promote,
+    serve.serve,
     reproduce.reproduce,
     study.study,
 ):

@@ -1,11 +1,16 @@
 """What `explain` returns. Nothing here imports TensorFlow."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, SupportsIndex, overload
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex, overload
 
+from tp_rationale.errors import RationaleError
 from tp_rationale.inference.highlighting import notebook_table
 from tp_rationale.inference.prediction import Basis, Passage, Prediction, RunnerUp, Span, Status
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 __all__ = ["Basis", "Explanation", "Explanations", "Passage", "RunnerUp", "Span", "Status"]
 
@@ -51,7 +56,7 @@ class Explanation(Prediction):
         answer: dict[str, Any] = (
             {"value": self.value}
             if self.regression
-            else {"label": self.label, "probabilities": self.probabilities}
+            else {"label": self.label, "confidence": self.confidence, "probabilities": self.probabilities}
         )
         answer |= {"basis": self.basis, "spans": _span_objects(self.spans)}
         if self.runner_up:
@@ -65,8 +70,39 @@ class Explanation(Prediction):
         return notebook_table([self])
 
 
+def _frame_row(explanation: Explanation) -> dict[str, Any]:
+    row = explanation.to_dict()
+    targets = row.pop("targets", {})
+    return row | {f"{name}.{key}": value for name, own in targets.items() for key, value in own.items()}
+
+
 class Explanations(list[Explanation]):
     """A list that a notebook shows as a table of highlighted texts."""
+
+    _source: tuple[tuple[Explanation, ...], Any] = ((), None)
+    """The explanations as they were made, and the index of their rows. The list may be sorted or cut later."""
+
+    def indexed_like(self, source: Any) -> Self:
+        """Remember the index of what was explained, if that is a pandas frame or series."""
+        pandas = sys.modules.get("pandas")
+        if pandas and isinstance(source, pandas.DataFrame | pandas.Series):
+            self._source = (tuple(self), source.index)
+        return self
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return a row for each explanation, under the index of the frame or series that was explained.
+
+        The columns are the keys of `to_dict`. With several targets, each has its own, such as `colour.label`.
+        """
+        try:
+            import pandas as pd
+        except ImportError as error:
+            raise RationaleError("to_frame needs pandas. Install it: pip install pandas") from error
+        made, index = self._source
+        places = {id(each): place for place, each in enumerate(made)}
+        known = index is not None and all(id(each) in places for each in self)
+        index = index[[places[id(each)] for each in self]] if known else None
+        return pd.DataFrame([_frame_row(each) for each in self], index=index)
 
     @overload
     def __getitem__(self, index: SupportsIndex) -> Explanation: ...
@@ -76,7 +112,9 @@ class Explanations(list[Explanation]):
 
     def __getitem__(self, index: SupportsIndex | slice) -> "Explanation | Explanations":
         if isinstance(index, slice):
-            return Explanations(super().__getitem__(index))
+            part = Explanations(super().__getitem__(index))
+            part._source = self._source
+            return part
         return super().__getitem__(index)
 
     def _repr_html_(self) -> str:

@@ -1,0 +1,1 @@
+"""The local server: TF Serving's REST protocol, and a page on which to try a model."""
