@@ -12,14 +12,14 @@ from tp_rationale.store.session import Outputs, Session
 
 _WAIT_SECONDS = 0.002
 """For more requests, as in deploy/batching.config."""
-_FULL_TEXTS = 256
+_FEWEST_TEXTS, _MOST_TEXTS = 16, 256
 _WORKERS = min(os.cpu_count() or 1, 4)
-"""More would cut the waiting requests into batches too small to pay for a run."""
 
 
 class _Job(NamedTuple):
     session: Session
     call: Call
+    costly: bool
     done: asyncio.Future[Outputs]
 
 
@@ -30,7 +30,7 @@ def _joined(rows: Sequence[np.ndarray]) -> np.ndarray:
     shape, kind = np.max([row.shape[1:] for row in rows], axis=0), rows[0].dtype
     whole = np.full((len(rows), *shape), {"i": -1, "O": b""}.get(kind.kind, 0), kind)
     for place, row in enumerate(rows):
-        whole[(place, *map(slice, row.shape[1:]))] = row[0]
+        whole[place:][tuple(slice(size) for size in row.shape)] = row
     return whole
 
 
@@ -52,29 +52,39 @@ def run_together(session: Session, calls: Sequence[Call]) -> list[Outputs]:
 
 
 class Batcher:
-    """A queue of calls. Each free worker takes the oldest, with all that can share its batch."""
+    """A queue of calls. Each free worker takes the oldest, with others that can share its batch."""
 
     def __init__(self) -> None:
         self._waiting: list[_Job] = []
         self._workers: set[asyncio.Task] = set()
         self._gathering = asyncio.Lock()
+        self._open_texts = 0
 
-    async def run(self, session: Session, call: Call) -> Outputs:
-        """Return one call's outputs."""
-        self._waiting.append(job := _Job(session, call, asyncio.get_running_loop().create_future()))
+    async def run(self, session: Session, call: Call, costly: bool = False) -> Outputs:
+        """Return one call's outputs.
+
+        The texts of a `costly` model are shared out among the workers. With any other, a second run would
+        cost more than a second core gains.
+        """
+        self._waiting.append(job := _Job(session, call, costly, asyncio.get_running_loop().create_future()))
         if len(self._workers) < _WORKERS:
             self._workers.add(asyncio.create_task(self._work()))
-        return await job.done
+        self._open_texts += len(call.texts)
+        try:
+            return await job.done
+        finally:
+            self._open_texts -= len(call.texts)
 
     async def _gather(self) -> list[_Job]:
         async with self._gathering:
             if self._waiting:
                 await asyncio.sleep(_WAIT_SECONDS)
+            share = min(max(self._open_texts / _WORKERS, _FEWEST_TEXTS), _MOST_TEXTS)
             taken, left, texts = list[_Job](), [], 0
             for job in self._waiting:
                 first = self._waiting[0]
                 alike = job.session is first.session and job.call.signature == first.call.signature
-                if alike and texts < _FULL_TEXTS:
+                if alike and texts < (share if job.costly else _MOST_TEXTS):
                     taken.append(job)
                     texts += len(job.call.texts)
                 else:

@@ -129,7 +129,7 @@ def explained(model: StoredModel, text: str) -> View:
 
 def without(model: StoredModel, text: str, number: int, spans: Spans) -> View:
     """Return one target's answer from all of a text, and from all but some spans, if they leave any word."""
-    edges = [0, *(edge for span in sorted(spans) for edge in span), len(text)]
+    edges = [0, *(edge for span in sorted(map(tuple, spans)) for edge in span), len(text)]
     rest = [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
     target = model.targets[number]
     outputs = read_spans(model, [text, text], [[(0, len(text))], rest], ["classifier"])["classifier"]

@@ -18,6 +18,7 @@ from tp_rationale.serving.batcher import Batcher
 from tp_rationale.serving.guard import Guard, body_of, error_reply
 from tp_rationale.serving.protocol import invalid
 from tp_rationale.serving.watcher import Version, Watcher
+from tp_rationale.store.session import has_transformer
 
 _WHICH = r"(?:/versions/(?P<version>[0-9]+)|/labels/(?P<label>[^/:]+))?"
 _PATHS = {
@@ -70,7 +71,7 @@ class _Endpoints:
         if verb != "predict":
             raise invalid(f"The model has no signature to {verb} tf.Examples. Call :predict.")
         call = protocol.read_call(await body_of(request), served.session.signatures)
-        outputs = await self._batcher.run(served.session, call)
+        outputs = await self._batcher.run(served.session, call, has_transformer(served.model.metadata))
         return Response(protocol.reply(call, outputs), media_type="application/json")
 
     def _states(self, served: Version, version: int | None) -> list[dict[str, Any]]:
