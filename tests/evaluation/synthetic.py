@@ -8,8 +8,9 @@ from tp_rationale.targets import Classes, Rating, Tag
 
 
 def score(observations, **options):
-    """Score a model's only target."""
-    return model_scores.score_with_grounds({"": observations}, **options)[0]
+    """Score a model's only target, or several by name."""
+    targets = observations if isinstance(observations, dict) else {"": observations}
+    return model_scores.score_with_grounds(targets, **options)[0]
 
 
 def texts_of(words, truths, human=None):

@@ -2,10 +2,8 @@ import json
 
 import numpy as np
 import pytest
-from evaluation.synthetic import corpus, observed, tagged
+from evaluation.synthetic import corpus, observed, score, tagged
 from sklearn.metrics import f1_score
-
-from tp_rationale.evaluation.model_scores import score
 
 
 def answer(target, row, present):

@@ -5,7 +5,6 @@ from evaluation.synthetic import observed, score, tagged
 from reports.samples import HOSTILE
 from rich.console import Console
 
-from tp_rationale.evaluation import model_scores
 from tp_rationale.reports.terminal import print_scores
 
 
@@ -36,7 +35,7 @@ def test_tags_are_listed_beside_the_linear_baseline_which_says_that_it_was_sampl
     targets = tagged()
     for each in targets.values():
         each.unsampled = 9
-    output = printed(model_scores.score(targets), width=200)
+    output = printed(score(targets), width=200)
     assert re.search(r"Micro-F1 from the rationales +100.0%", output)
     assert re.search(r"tag2 +300 +100.0% +[\d.]+% +1.0 +100.0% +[\d.]+% +sound", output)
     assert "a sample of 600 training and dev rows" in output
