@@ -9,7 +9,6 @@ from reports.samples import HOSTILE, explained
 from tp_rationale.messages import printable
 from tp_rationale.reports.report import charts
 from tp_rationale.reports.report.report_page import render_report
-from tp_rationale.reports.tables import confusions_table
 from tp_rationale.reports.writers import write_explanations
 
 HISTORY = [
@@ -64,11 +63,6 @@ def test_ratings_put_the_largest_error_first():
     html = render_report(score(observed(classes=0)), explanations, [0.4] * 3, [{"phase": "game", "mse": 0.0}])
     assert "Squared error on dev" in html
     assert html.index('Answer: <b dir="auto">0.900') < html.index('Answer: <b dir="auto">0.500')
-
-
-def test_the_commonest_confusions_are_ranked():
-    scores = {"confusion": {"labels": ["a", "b"], "counts": [[9, 1], [4, 9]]}}
-    assert confusions_table(scores, 1).rows == [["b → a", "4"]]
 
 
 def test_a_chart_leaves_out_the_phases_that_lack_its_numbers():

@@ -7,7 +7,11 @@ from rich.console import Console
 
 from tp_rationale import RunnerUp
 from tp_rationale.messages import printable
-from tp_rationale.reports.terminal import bracketed, highlight
+from tp_rationale.reports.terminal import highlight
+
+
+def bracketed(explanation):
+    return highlight(explanation).plain
 
 
 def test_only_harmful_characters_are_spelt_out():

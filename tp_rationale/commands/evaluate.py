@@ -21,9 +21,11 @@ _FORMATS = ("text", "json", "html")
 @shared.rationale_column_option
 @click.option("--spans", metavar="FILE", help="Score another method's spans in place of the model's.")
 @click.option(
-    "--quick", is_flag=True, help="Leave out the baselines, the intervals and the mask-shape readers."
+    "--quick",
+    is_flag=True,
+    help="Leave out the baselines, the intervals, the mask-shape readers and removing words.",
 )
-@click.option("--no-examples", is_flag=True, help="Keep every text of the data out of the HTML report.")
+@click.option("--no-examples", is_flag=True, help="Keep every text of the data out of the output.")
 @click.option(
     "--format", "output_format", type=click.Choice(_FORMATS), help="[default: text, or as --output ends]"
 )
@@ -60,9 +62,10 @@ def evaluate(
             result = loaded.evaluate(file, **settings | shared.given(**options))
         for notice in result.reading_notices:
             shared.notify(notice)
+        scores = result.without_examples() if no_examples else result
         if chosen == "json":
-            stream.write(json.dumps(result, indent=2) + "\n")
+            stream.write(json.dumps(scores, indent=2) + "\n")
         elif chosen == "html":
             stream.write(result.report(examples=not no_examples))
         else:
-            print_scores(result, Console(file=stream, width=None if stream.isatty() else 110))
+            print_scores(scores, Console(file=stream, width=None if stream.isatty() else 110))

@@ -120,6 +120,8 @@ def _together(
             {name: each["audit"] for name, each in scores.items()},
         ),
     }
+    if "accuracy" in card:
+        card["exact_match"] = pools["model"].exact_match()
     for key in ("complement_accuracy", "complement_mse"):
         if values := [each[key] for each in scores.values() if each.get(key) is not None]:
             card[key] = np.mean(values)
@@ -133,6 +135,8 @@ def _together(
         if linear:
             key = linear.headline
             found[f"{key}_minus_linear"] = found[key] - linear.main_scores(drawn)[key]
+            if key == "accuracy" and "rare_recall" in card:
+                found["macro_f1_minus_linear"] = pools["model"].macro_f1(drawn) - linear.macro_f1(drawn)
         return found
 
     if thorough:

@@ -17,7 +17,6 @@ from tp_rationale.store.signatures import read_spans
 from tp_rationale.store.stored import StoredModel
 from tp_rationale.targets import Targets
 from tp_rationale.text.corpus import offsets_of
-from tp_rationale.text.units import OPENS_UNIT
 
 
 def _read(
@@ -59,8 +58,17 @@ def _pool(
         name: np.concatenate([each[name][each["starts"] >= 0] for each in units])
         for name in ("scores", "complement_scores", "sizes")
     }
-    opens, bias = corpus.roles & OPENS_UNIT > 0, np.stack([each["bias"] for each in units])
-    owners, numbers = corpus.rows[opens], np.cumsum(opens) - 1
+    # The graph's own phrases count: a later release may cut a text elsewhere.
+    starts, bias = (
+        [each["starts"][each["starts"] >= 0] for each in units],
+        np.stack([each["bias"] for each in units]),
+    )
+    owners = np.repeat(np.arange(len(units)), list(map(len, starts)))
+    within = [
+        np.searchsorted(own[1:], words[:, 0], "right")
+        for own, words in zip(starts, test.offsets, strict=True)
+    ]
+    numbers = np.concatenate(within) + np.searchsorted(owners, corpus.rows)
 
     def pooled(name: str, kept: np.ndarray) -> np.ndarray:
         terms = pooling.terms(flat[name], flat["sizes"]) * kept[..., None]

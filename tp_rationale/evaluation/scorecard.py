@@ -9,6 +9,7 @@ from tp_rationale.evaluation.audit.readers import audit
 from tp_rationale.evaluation.keyword_model import Features, LinearReader
 from tp_rationale.evaluation.masks import Masks, filled, with_spans
 from tp_rationale.evaluation.observations import Method, Observations
+from tp_rationale.evaluation.pooled_scores import TargetAnswers, rare_recall
 from tp_rationale.targets import Scores, metrics
 from tp_rationale.targets.metrics import bootstrap
 
@@ -19,7 +20,7 @@ class Attempt(NamedTuple):
     answers: np.ndarray
     masks: Masks
     tokens: np.ndarray
-    """`basic.token_counts` of the texts that a person marked."""
+    """`metrics.token_counts` of the texts that a person marked."""
     truths_of_tokens: np.ndarray
 
 
@@ -48,7 +49,7 @@ class Scorecard:
         findings["grounds"].rows.update(self._second_opinions())
         baselines = {name: self._method_scores(name) for name in self.attempts}
         if self.linear_full_text is not None:
-            whole = target.scores(self._truths, self.linear_full_text)
+            whole = self._answer_scores(self.linear_full_text)
             baselines["linear"] |= {
                 f"full_text_{key}": value for key, value in whole.items()
             } | self._about_linear
@@ -72,6 +73,8 @@ class Scorecard:
             card["per_class"][label]["whole_text_fraction"] = metrics.ratio(
                 whole_text[inside].sum(), inside.sum()
             )
+        if "rare_recall" in card:
+            self._add_recall(card["coverage"])
         return card | {"baselines": baselines, "audit": findings}
 
     def intervals(self) -> dict[str, list[float]]:
@@ -88,11 +91,14 @@ class Scorecard:
             f"{measure}_minus_full_text": np.abs(target.utilities(truths, own.answers)) - full_text,
         }
 
+        skewed = target.headline == "accuracy" and self._answered(own.answers).rare.any()
+        compared = [target.headline, "macro_f1"] if skewed else [target.headline]
+
         def of_answers(rows: np.ndarray) -> dict[str, float]:
             found = target.main_scores(truths[rows], own.answers[rows])
             if self.linear_full_text is not None:
-                linear = target.main_scores(truths[rows], self.linear_full_text[rows])[target.headline]
-                found[f"{target.headline}_minus_linear"] = found[target.headline] - linear
+                linear = target.main_scores(truths[rows], self.linear_full_text[rows])
+                found |= {f"{key}_minus_linear": found[key] - linear[key] for key in compared}
             return found | {name: values[rows].mean() for name, values in by_text.items()}
 
         found = bootstrap(of_answers, len(truths)) | token_intervals(own.tokens)
@@ -102,9 +108,23 @@ class Scorecard:
             )
         return found
 
+    def _answered(self, answers: np.ndarray) -> TargetAnswers:
+        return TargetAnswers(self._target, np.arange(len(answers)), self._truths, answers)
+
+    def _answer_scores(self, answers: np.ndarray) -> Scores:
+        return self._target.scores(self._truths, answers) | rare_recall([self._answered(answers)])
+
+    def _add_recall(self, coverage: Scores) -> None:
+        """Give each point the share of the rare classes' texts that get their class, or are left for review."""
+        own, decided = self._answered(self.seen.answers), self._target.decided(self.seen.method.outputs)
+        passed = [metrics.passes(decided, point["threshold"]) for point in coverage["curve"]]
+        passed.append(metrics.passes(decided, self._target.thresholds) & ~self.seen.unfamiliar)
+        for point, handled in zip([*coverage["curve"], coverage], passed, strict=True):
+            point["recall_with_review"] = 1 - (handled & (own.answers != own.truths))[own.rare].mean()
+
     def _method_scores(self, name: str) -> Scores:
         attempt = self.attempts[name]
-        card = self._target.scores(self._truths, attempt.answers)
+        card = self._answer_scores(attempt.answers)
         if name in self._methods and (complement := self._complement_merits(self._methods[name])) is not None:
             card[f"complement_{self._target.measure}"] = complement.mean()
         return card | rationale_scores([attempt])

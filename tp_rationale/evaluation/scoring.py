@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tp_rationale.errors import RationaleError
+from tp_rationale.evaluation.audit.edits import edit_texts, with_bias
 from tp_rationale.evaluation.audit.readers import Grounds
 from tp_rationale.evaluation.audit.suggestions import suggest_ignoring
 from tp_rationale.evaluation.masked_cases import (
@@ -17,7 +18,7 @@ from tp_rationale.evaluation.masked_cases import (
     before_the_game,
     tokenize_splits,
 )
-from tp_rationale.evaluation.masks import read_spans, served_spans
+from tp_rationale.evaluation.masks import read_spans, served_spans, words_alone
 from tp_rationale.evaluation.model_scores import score_with_grounds
 from tp_rationale.evaluation.recording import Recording
 from tp_rationale.evaluation.scored_rows import ScoredRows, stored_rows
@@ -90,6 +91,10 @@ def score_model(model: StoredModel, rows: ScoredRows, spans: str | Path | None, 
         ],
     }
     scores["audit"]["ignore_suggestions"] = suggest_ignoring(list(observations.values()))
+    # Edits try the model's own answers, and would say nothing of another method's spans.
+    edited = explanations if spans is None else []
+    readable = list(map(words_alone, texts, splits["test"].offsets))
+    scores["audit"] = with_bias(scores["audit"] | edit_texts(model, edited, readable, thorough=not quick))
     truths = [{target.name: row.answer(target.question) for target in model.targets} for row in rows.test]
     given = truths if model.targets.several else [each[ONLY] for each in truths]
     return Scored(scores, recording.explanations, given, grounds)

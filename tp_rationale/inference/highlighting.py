@@ -2,17 +2,20 @@
 
 import html
 import itertools
+import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Generic, NamedTuple, TypeVar
 
-from tp_rationale.examples import NO
-from tp_rationale.inference.prediction import Prediction, Span
-from tp_rationale.messages import listed, printable
+from tp_rationale.examples import NO, ONLY, YES
+from tp_rationale.inference.prediction import Passage, Prediction, Span
+from tp_rationale.messages import counted, listed, printable
 
 SYNTHETIC_SCORES = "These scores come from the synthetic sample. They say nothing about real data."
 SYNTHETIC_MODEL = "model trained on the synthetic sample"
 _LONGEST_KEY = 16
 _MOST_DOUBTS = 3
+_OPENING = 60
 _STATUS_NOTES = {
     "empty": "the text has no words",
     "bad_tags": "mark both entities, as in: The <e1>call</e1> was about the <e2>bill</e2>",
@@ -48,10 +51,8 @@ def _shown(explanation: Prediction) -> dict[str, Prediction]:
     """Return the answers to list, by target. Of tags, only those present."""
     if explanation.labels is not None:
         return {name: explanation.targets[name] for name in explanation.labels}
-    if not explanation.targets:
-        return {"": explanation}
     absent = _absent(explanation)
-    return {name: each for name, each in explanation.targets.items() if name not in absent}
+    return {name: each for name, each in explanation.parts.items() if name not in absent}
 
 
 def _keys(explanation: Prediction) -> dict[str, str]:
@@ -181,40 +182,139 @@ def stretches(explanation: Prediction) -> Iterator[Stretch]:
         yield Stretch(explanation.text[start:end], bool(inside), against, printable(", ".join(captions)), own)
 
 
+Answer = TypeVar("Answer", bound=Prediction)
+
+
+@dataclass(frozen=True)
+class Finding(Generic[Answer]):
+    """A sentence of a document that has passages."""
+
+    start: int
+    end: int
+    line: int
+    passages: tuple[Passage, ...]
+    alone: Answer
+    """The sentence as a text of its own, with only the targets of its passages."""
+
+    @property
+    def place(self) -> str:
+        """Where a person or a program finds it."""
+        return f"line {self.line}, characters {self.start}–{self.end}"
+
+
+def _alone(document: Answer, passage: Passage) -> Answer:
+    def moved(span: Span, by: int) -> Span:
+        keys = span.key_words and (span.key_words[0] - by, span.key_words[1] - by)
+        return replace(span, start=span.start - by, end=span.end - by, key_words=keys)
+
+    is_tag = passage.label == passage.target and YES in passage.probabilities
+    return replace(
+        document.parts[passage.target or ONLY],
+        text=passage.text,
+        label=YES if is_tag else passage.label,
+        probabilities=passage.probabilities,
+        value=passage.value,
+        spans=tuple(moved(span, passage.start) for span in passage.spans),
+        basis="spans",
+        passages=None,
+    )
+
+
+def findings(document: Answer) -> Iterator[Finding[Answer]]:
+    """Yield each sentence that has passages, in order."""
+    line, counted_to = 1, 0
+    for (start, end), group in itertools.groupby(
+        document.passages or (), lambda each: (each.start, each.end)
+    ):
+        line, counted_to = line + document.text.count("\n", counted_to, start), start
+        passages = tuple(group)
+        parts = {each.target or ONLY: _alone(document, each) for each in passages}
+        tags = None if document.labels is None else list(parts)
+        alone = parts.get(ONLY) or replace(
+            document, text=passages[0].text, spans=(), targets=parts, labels=tags, passages=None
+        )
+        yield Finding(start, end, line, passages, alone)
+
+
+def opening(text: str) -> str:
+    """Return the first words of a text, on one line."""
+    start = " ".join(text[: 20 * _OPENING].split())
+    return start if len(start) <= _OPENING else f"{start[:_OPENING].rstrip()}…"
+
+
+def tally(document: Prediction) -> str:
+    """Say how many passages a document has, and which document it is."""
+    count = counted(len(document.passages), "passage") if document.passages else "no passages"
+    return printable(f"{count} in “{opening(document.text)}”")
+
+
 MOST_ROWS = 100
 _START = 'style="text-align:start;vertical-align:top"'
 _AGAINST = ' class="against" style="background:none;color:inherit;border:2px dashed;padding:0 .2em;font-style:italic"'
 _CAPTION = "font-size:.72em;line-height:0;padding:0 .2em;user-select:none"
+_FLAG = re.compile(
+    "(\U0001f3f4(?:{})\U000e007f)".format(
+        "|".join(
+            "".join(chr(0xE0000 + ord(letter)) for letter in code) for code in ("gbeng", "gbsct", "gbwls")
+        )
+    )
+)
+"""The flags of England, Scotland and Wales are written with tags, which otherwise only hide text."""
+
+
+def on_page(text: str) -> str:
+    """Return a user's text as a page holds it, with all that could hide or reorder it spelt out."""
+    parts = _FLAG.split(text.replace("\r\n", "\n"))
+    return "".join(part if place % 2 else printable(part, keep="\t\n") for place, part in enumerate(parts))
 
 
 def _escaped(text: str) -> str:
-    return html.escape(printable(text.replace("\r\n", "\n"), keep="\t\n"))
+    return html.escape(on_page(text))
 
 
-def marked_text(explanation: Prediction) -> str:
-    """Return the text with its evidence marked. Captions say whose it is, and what it weighs."""
+def marked_text(explanation: Prediction, captions: bool = True) -> str:
+    """Return the text with its evidence marked. `captions` say whose it is, and what it weighs."""
     parts = []
     for stretch in stretches(explanation):
         text = "".join(f"<b>{_escaped(part)}</b>" if key else _escaped(part) for part, key in stretch.parts())
-        parts.append(f"<mark{_AGAINST * stretch.against}>{text}</mark>" if stretch.marked else text)
-        if stretch.caption:
+        style = _AGAINST if stretch.against else ""
+        parts.append(f"<mark{style}>{text}</mark>" if stretch.marked else text)
+        if captions and stretch.caption:
             parts.append(f'<sup dir="auto" style="{_CAPTION}">{_escaped(stretch.caption)}</sup>')
     return "".join(parts)
+
+
+def _passage_list(document: Prediction) -> list[str]:
+    found = list(findings(document))
+    items = [
+        f"<p><b>{_escaped(answer(each.alone))}</b> <i>{each.place}</i></p>"
+        f'<div dir="auto">{marked_text(each.alone)}</div>'
+        for each in found[:MOST_ROWS]
+    ]
+    rest = [f"<p>The first {MOST_ROWS} of {len(found):,} sentences.</p>"] if found[MOST_ROWS:] else []
+    return [f"<div>{_escaped(tally(document))}</div>", *items, *rest]
 
 
 def _row(explanation: Prediction) -> str:
     head = [f"<b>{_escaped(answer)}</b>" for answer in answers(explanation)]
     head += [f"<i>{_escaped(note)}</i>" for note in notes(explanation)]
-    body = [f'<div dir="auto" style="white-space:pre-wrap">{marked_text(explanation)}</div>']
-    body += [f"<div><i>{_escaped(line)}</i></div>" for line in runners_up(explanation)]
+    if explanation.passages is None:
+        body = [f'<div dir="auto" style="white-space:pre-wrap">{marked_text(explanation)}</div>']
+        body += [f"<div><i>{_escaped(line)}</i></div>" for line in runners_up(explanation)]
+    else:
+        body = _passage_list(explanation)
     return f"<tr><td {_START}>{'<br>'.join(head)}</td><td {_START}>{''.join(body)}</td></tr>\n"
 
 
 def notebook_table(explanations: Sequence[Prediction]) -> str:
-    """Return a table of the first explanations."""
-    rest = f"<p>The first {MOST_ROWS} of {len(explanations)} explanations.</p>\n"
+    """Return a table of the first explanations. Of a document it shows the passages alone."""
+    rest = (
+        f"<p>The first {MOST_ROWS} of {len(explanations)} explanations.</p>\n"
+        if explanations[MOST_ROWS:]
+        else ""
+    )
     return (
         '<table class="tex2jax_ignore mathjax_ignore">\n'
         f'<thead><tr><th {_START} width="30%">Answer</th><th {_START}>Text and rationale</th></tr></thead>\n'
-        f"<tbody>\n{''.join(map(_row, explanations[:MOST_ROWS]))}</tbody>\n</table>\n"
-    ) + rest * (len(explanations) > MOST_ROWS)
+        f"<tbody>\n{''.join(map(_row, explanations[:MOST_ROWS]))}</tbody>\n</table>\n{rest}"
+    )

@@ -60,6 +60,12 @@ class Evaluation(dict[str, Any]):
                 file.write(page)
         return page
 
+    def without_examples(self) -> dict[str, Any]:
+        """Return the scores with no word or text from the data."""
+        from tp_rationale.evaluation.audit.quoting import without_quotes
+
+        return without_quotes(dict(self))
+
     @cached_property
     def _thresholds(self) -> "Thresholds | None":
         from tp_rationale.reports.report.automation import find_thresholds

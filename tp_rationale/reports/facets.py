@@ -1,6 +1,7 @@
 """What a page's texts can be filtered by. `templates/texts.js` builds its menus from these."""
 
 from tp_rationale.examples import NO, YES
+from tp_rationale.inference.highlighting import findings
 from tp_rationale.inference.results import Explanation
 from tp_rationale.messages import printable
 
@@ -41,7 +42,10 @@ def facets_of(explanation: Explanation) -> Facets:
         "truncated": explanation.truncated,
         "unanswered": not answered,
     }
+    every = [*given.items(), *(part for each in findings(explanation) for part in each.alone.parts.items())]
     return {
         "show": [name for name, applies in show.items() if applies],
-        "answer": [class_name(name, each.label) for name, each in given.items() if each.label is not None],
+        "answer": list(
+            dict.fromkeys(class_name(name, each.label) for name, each in every if each.label is not None)
+        ),
     }

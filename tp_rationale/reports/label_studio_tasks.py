@@ -8,10 +8,11 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from tp_rationale.files import atomic_file, is_stream
+from tp_rationale.inference.highlighting import findings
 from tp_rationale.inference.results import Explanation
 from tp_rationale.messages import Notify, ignore
 from tp_rationale.reports import field_names
-from tp_rationale.reports.table_rows import Columns, Rows, as_cell, finite, renamed
+from tp_rationale.reports.table_rows import PLACE, Columns, Rows, as_cell, finite, renamed
 from tp_rationale.targets import Targets
 
 REASON = "reason"
@@ -58,10 +59,21 @@ def _task(explanation: Explanation, others: Columns) -> dict[str, Any]:
     return {"data": {field_names.TEXT: explanation.text} | renamed(others, ours), "predictions": [prediction]}
 
 
+def _by_sentence(rows: Rows) -> Rows:
+    """A flagged sentence is a task of its own, so that its correction can be learnt from."""
+    for number, (explanation, others) in enumerate(rows, 1):
+        for each in findings(explanation):
+            place = dict(zip(PLACE, (number, each.line, each.start, each.end), strict=True))
+            yield each.alone, renamed(others, place) | place
+        if not explanation.passages:
+            place = {} if explanation.passages is None else {"document": number}
+            yield explanation, renamed(others, place) | place
+
+
 def write_tasks(rows: Rows, stream: TextIO) -> None:
     """Write a JSON list with a task on each line. A row's other columns join its text in `data`."""
     stream.write("[")
-    for number, row in enumerate(rows):
+    for number, row in enumerate(_by_sentence(rows)):
         stream.write(("," if number else "") + "\n" + json.dumps(finite(_task(*row)), default=str))
     stream.write("\n]\n")
 

@@ -11,6 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from tp_rationale.inference import highlighting
+from tp_rationale.inference.highlighting import on_page
 from tp_rationale.inference.prediction import Prediction
 from tp_rationale.messages import UNSAFE, counted, listed, printable, significant
 from tp_rationale.reports.facets import SHOWN, facets_of
@@ -29,29 +30,29 @@ def marked_text(explanation: Prediction) -> Markup:
     return Markup(highlighting.marked_text(explanation))
 
 
+def unweighed_text(explanation: Prediction) -> Markup:
+    """Return the text with its marks, for and against, and no figure."""
+    return Markup(highlighting.marked_text(explanation, captions=False))
+
+
 def own_marks(explanation: Prediction) -> dict[str, list[dict[str, Any]]]:
     """Return the spans of each target that has any, for `Page.marked`. They count in the text as it is shown."""
     found: dict[str, list[dict[str, Any]]] = {}
     for name, each in explanation.targets.items():
         end = 0
         for stretch in highlighting.stretches(each) if each.evidence else ():
-            start, end = end, end + len(shown(stretch.text))
+            start, end = end, end + len(on_page(stretch.text))
             if stretch.marked:
                 span = {"start": start, "end": end, "against": stretch.against, "caption": stretch.caption}
                 span["keys"] = [
                     {
-                        "start": start + len(shown(stretch.text[:first])),
-                        "end": start + len(shown(stretch.text[:last])),
+                        "start": start + len(on_page(stretch.text[:first])),
+                        "end": start + len(on_page(stretch.text[:last])),
                     }
                     for first, last in stretch.key_words
                 ]
                 found.setdefault(printable(name), []).append(span)
     return found
-
-
-def shown(text: str) -> str:
-    """Return a user's text as a page holds it."""
-    return printable(text.replace("\r\n", "\n"), keep="\t\n")
 
 
 def template(name: str) -> Template:
@@ -82,6 +83,8 @@ def _environment() -> Environment:
         shown_names=SHOWN,
         significant=significant,
         answers=highlighting.answers,
+        findings=highlighting.findings,
+        opening=highlighting.opening,
         notes=highlighting.notes,
         runners_up=highlighting.runners_up,
         marked_text=marked_text,
@@ -91,9 +94,9 @@ def _environment() -> Environment:
 
 
 def _harmless(value: Any) -> Any:
-    return shown(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return on_page(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _breakable(name: str) -> Markup:
     """Let a name such as `card_not_working` wrap between its words."""
-    return name if isinstance(name, Markup) else Markup("_<wbr>").join(shown(name).split("_"))
+    return name if isinstance(name, Markup) else Markup("_<wbr>").join(on_page(name).split("_"))

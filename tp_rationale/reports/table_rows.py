@@ -6,8 +6,10 @@ import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
+from tp_rationale.inference.highlighting import findings
 from tp_rationale.inference.results import Explanation, Span
 from tp_rationale.messages import UNSAFE
 
@@ -86,6 +88,28 @@ def our_columns(explanation: Explanation) -> Columns:
     return {"text": explanation.text} | columns | whole | {"spans": {}} | spans
 
 
+PLACE = ("document", "line", "start", "end")
+"""The columns that say where a passage is. Its spans count in its own text, as in any other row."""
+
+
+def _rows_of(number: int, explanation: Explanation) -> Iterator[tuple[Explanation, Columns]]:
+    """Yield a text's row, or a row for each of a document's passages. One with none gets a row with no text."""
+    if explanation.passages is None:
+        yield explanation, our_columns(explanation)
+        return
+    several = {"target": None} if explanation.targets else {}
+    for each in findings(explanation):
+        place = dict(zip(PLACE, (number, each.line, each.start, each.end), strict=True))
+        for passage, own in zip(each.passages, each.alone.parts.values(), strict=True):
+            label = {} if own.regression else {"label": passage.label}  # a tag goes by its name
+            yield own, place | dict.fromkeys(several, passage.target) | our_columns(own) | label
+    if not explanation.passages:
+        blank = replace(
+            explanation, text="", spans=(), targets={}, labels=None, passages=None, basis="whole_text"
+        )
+        yield blank, dict.fromkeys(PLACE) | {"document": number} | several | our_columns(blank)
+
+
 def renamed(others: Columns, ours: Columns) -> Columns:
     """Put `input_` before each of the input's names that is also one of ours."""
     found: Columns = {}
@@ -130,11 +154,11 @@ def tabulated(
     our_names: dict[str, None] = {}
     other_names: dict[str, None] = {}
     with tempfile.TemporaryFile("w+", encoding="ascii") as waiting:
-        for explanation, others in rows:
-            ours = our_columns(explanation)
-            others = renamed(others, ours)
-            our_names |= dict.fromkeys(ours)
-            other_names |= dict.fromkeys(others)
-            waiting.write(json.dumps(prepare(explanation, others | ours)) + "\n")
+        for number, (explanation, given) in enumerate(rows, 1):
+            for shown, ours in _rows_of(number, explanation):
+                others = renamed(given, ours)
+                our_names |= dict.fromkeys(ours)
+                other_names |= dict.fromkeys(others)
+                waiting.write(json.dumps(prepare(shown, others | ours)) + "\n")
         waiting.seek(0)
         yield list(other_names | our_names), map(json.loads, waiting)

@@ -1,18 +1,24 @@
 """The scores as tables of strings, so that the terminal and the HTML report show the same figures."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
-from tp_rationale.messages import significant
+from tp_rationale.examples import ONLY
+from tp_rationale.messages import counted, significant
+from tp_rationale.reports.facets import class_name
 
 Scores = dict[str, Any]
 MISSING = "–"
+_EXCERPT = 200
 
 _SCORES = {
     "micro_f1": "Micro-F1 from the rationales",
     "full_text_micro_f1": "Micro-F1 from the full text",
     "complement_micro_f1": "Micro-F1 from the complement, third player",
     "f1": "F1 of the tag",
+    "exact_match": "Texts in which every label is right",
+    "rare_recall": "Recall of the rare classes together",
     "accuracy": "Accuracy from the rationale",
     "full_text_accuracy": "Accuracy from the full text",
     "majority_accuracy": "Accuracy of always the commonest class",
@@ -78,6 +84,8 @@ _HEADINGS = {
     "examples": "Texts",
     "precision": "Precision",
     "recall": "Recall",
+    "rare_recall": "Rare recall",
+    "average_precision": "Average precision",
     "f1": "F1",
     "token_precision": "Token P",
     "token_recall": "Token R",
@@ -129,13 +137,44 @@ def subject(scores: Scores) -> list[tuple[str, str]]:
     return [(name, str(value)) for name, value in facts.items() if value]
 
 
+def of_tags(scores: Scores) -> bool:
+    """Tell whether these are the pooled scores of tags, whose accuracy would count every right `no`."""
+    return "full_text_micro_f1" in scores
+
+
+def rare_classes(scores: Scores) -> dict[str, Scores]:
+    """Return the scores of each rare class and each tag by its name, the least often found first."""
+    found = [
+        (class_name(name, label), own)
+        for name, each in by_target(scores).items()
+        for label, own in each.get("per_class", {}).items()
+        if own["rare"]
+    ]
+    return dict(sorted(found, key=lambda each: each[1]["recall"]))
+
+
+def rare_table(scores: Scores, most: int) -> ScoreTable:
+    """Return what accuracy would hide: how the rare classes or the tags are found, or the `most` weakest."""
+    rows, title = rare_classes(scores), "Tags" if of_tags(scores) else "Rare classes"
+    if len(rows) > most:
+        title = f"The {most} least often found of {len(rows)} {title.lower()}"
+    keys = ["examples", "recall", "precision", "f1", "average_precision"]
+    return _table(title, "Tag" if of_tags(scores) else "Class", dict(list(rows.items())[:most]), keys)
+
+
 def main_table(scores: Scores, short: bool = False) -> ScoreTable:
     """Return the method's own scores, with their intervals. If `short`, the main ones go by their bare names."""
     names = _SCORES | {key: _HEADINGS[key] for key in _MAIN if short}
+    if of_tags(scores):
+        names = {key: name for key, name in names.items() if not key.endswith("accuracy")}
+        names |= {
+            "exact_match": "Texts in which every tag is right",
+            "rare_recall": "Recall of the tags together",
+        }
     intervals = scores.get("intervals", {})
     rows = [
         [
-            name + _pooling(key) * ("targets" in scores),
+            name + _pooling(key) if "targets" in scores else name,
             figure(key, scores[key]),
             " to ".join(figure(key, end) for end in intervals.get(key, ())),
         ]
@@ -155,13 +194,11 @@ def baseline_table(scores: Scores) -> ScoreTable:
         rows["Keyword model, full text"] = {
             key: baselines["linear"].get(f"full_text_{key}") for key in _HEADINGS
         }
-    keys = [
-        *(["micro_f1"] if "full_text_micro_f1" in scores else []),
-        *(["macro_f1"] if "targets" in scores else []),
-        *_MAIN[1:],
-        "complement_accuracy",
-        "complement_mse",
-    ]
+    keys = ["rare_recall", *_MAIN[1:], "complement_accuracy", "complement_mse"]
+    if of_tags(scores):
+        keys = ["micro_f1", "macro_f1", "rare_recall", "mse"]
+    elif "targets" in scores or "rare_recall" in scores:
+        keys.insert(0, "macro_f1")
     return _table("Beside the baselines", "Method", rows, [*keys, "mean_words", "mean_pieces", *_TOKENS])
 
 
@@ -189,7 +226,16 @@ def target_table(scores: Scores, most: int | None = None) -> ScoreTable:
         }
     total = len(scores.get("targets", ()))
     title = "Targets" if len(rows) == total else f"The {len(rows)} commonest of {total} targets"
-    keys = ["examples", *_MAIN, "linear", "mean_words", "token_f1", "whole_text_fraction", "verdict"]
+    keys = [
+        "examples",
+        *_MAIN,
+        "linear",
+        "rare_recall",
+        "mean_words",
+        "token_f1",
+        "whole_text_fraction",
+        "verdict",
+    ]
     return _table(title, "Target", rows, keys)
 
 
@@ -198,6 +244,11 @@ def scored_targets(scores: Scores, most: int | None = None) -> dict[str, Scores]
     targets = {name: each for name, each in scores.get("targets", {}).items() if each["examples"]}
     kept = sorted(targets, key=lambda name: -targets[name]["audit"]["examples"])[:most]
     return {name: each for name, each in targets.items() if name in kept}
+
+
+def by_target(scores: Scores) -> dict[str, Scores]:
+    """Return the scores of each target that has any, by the names of `Explanation.parts`."""
+    return scored_targets(scores) or {ONLY: scores}
 
 
 def fault_table(scores: Scores, most: int | None = None) -> ScoreTable:
@@ -230,6 +281,64 @@ def audit_table(scores: Scores) -> ScoreTable:
     return _table("Audit", "An independent reader sees", rows, [measure])
 
 
+def deciding_table(scores: Scores) -> ScoreTable:
+    """Return the words whose swap or removal changes the most answers."""
+    rows = [
+        [
+            each.get("word", "(not shown)"),
+            "removed" if each["edit"] == "removal" else f"{each['edit']} swapped",
+            *(f"{each[key]:,}" for key in ("texts", "tried")),
+            figure("share", each["share"]),
+        ]
+        for each in scores.get("audit", {}).get("deciding_words", ())
+    ]
+    return ScoreTable("Words that decide", ["Word", "Edit", "Texts", "Tried", "Answer changes"], rows)
+
+
+def padding_sentence(scores: Scores) -> str:
+    """Say what a harmless added sentence does, if that was tried."""
+    audit = scores.get("audit", {})
+    if audit.get("padding_flips") is None:
+        return ""
+    others = ", those of a default class aside" if scores.get("whole_text_fraction") else ""
+    return (
+        f"A harmless added sentence changes {audit['padding_flips']:.1%} of the "
+        f"{counted(audit['padding_tried'], 'answer')} tried{others}."
+    )
+
+
+def edit_examples(scores: Scores, most: int) -> list[tuple[str, list[tuple[str, str]]]]:
+    """Return examples of the first edits and of padding: a title, and both answers with the texts' changed part."""
+    audit, found = scores.get("audit", {}), []
+    examples = [
+        (
+            f"Without “{each['word']}”" if each["edit"] == "removal" else f"With {each['edit']} swapped",
+            each["example"],
+        )
+        for each in audit.get("deciding_words", [])[:most]
+        if "example" in each
+    ]
+    for title, example in [*examples, ("With a sentence added", audit.get("padding_example"))]:
+        if example:
+            texts = example["text"], example["edited"]
+            same = sum(takewhile(bool, map(str.__eq__, *texts)))
+            start = max(same - _EXCERPT // 2, 0) if len(texts[1]) > _EXCERPT else 0
+            whose = f"{example['target']} = " if "target" in example else ""
+            answers = (whose + figure("mse", example[key]) for key in ("before", "after"))
+            found.append(
+                (
+                    title,
+                    [(answer, _excerpt(text, start)) for answer, text in zip(answers, texts, strict=True)],
+                )
+            )
+    return found
+
+
+def _excerpt(text: str, start: int) -> str:
+    end = start + _EXCERPT
+    return ("…" if start else "") + " ".join(text[start:end].split()) + ("…" if text[end:] else "")
+
+
 def class_table(scores: Scores, most: int | None = None) -> ScoreTable:
     """Return the scores of each class, or of the `most` weakest among the test texts when there are more."""
     rows, title = scores.get("per_class", {}), "Classes"
@@ -241,28 +350,19 @@ def class_table(scores: Scores, most: int | None = None) -> ScoreTable:
     return _table(title, "Class", rows, keys)
 
 
-def confusions_table(scores: Scores, most: int) -> ScoreTable:
-    """Return the commonest mistakes, for tasks with too many classes to show a matrix."""
-    labels, counts = scores["confusion"]["labels"], scores["confusion"]["counts"]
-    mistakes = [
-        (count, f"{labels[true]} → {labels[predicted]}")
-        for true, row in enumerate(counts)
-        for predicted, count in enumerate(row)
-        if count and true != predicted
-    ]
-    mistakes.sort(key=lambda mistake: -mistake[0])
-    rows = [[name, str(count)] for count, name in mistakes[:most]]
-    return ScoreTable(
-        f"The {len(rows)} commonest of {len(mistakes)} confusions", ["True → predicted", "Texts"], rows
-    )
-
-
 def coverage_table(scores: Scores) -> ScoreTable:
     """Return the accuracy when only the most confident texts are answered, at about five shares."""
     curve = scores.get("coverage", {}).get("curve", [])
     points = curve[::-1][:: max(1, len(curve) // 5)]
-    rows = [[figure(key, point[key]) for key in ("coverage", "accuracy", "threshold")] for point in points]
-    return ScoreTable("Accuracy against coverage", ["Texts answered", "Accuracy", "Lowest confidence"], rows)
+    recall = {"recall_with_review": "Rare texts found or reviewed"} if "rare_recall" in scores else {}
+    columns = {
+        "coverage": "Texts answered",
+        "accuracy": "Accuracy",
+        **recall,
+        "threshold": "Lowest confidence",
+    }
+    rows = [[figure(key, point[key]) for key in columns] for point in points]
+    return ScoreTable("Accuracy against coverage", list(columns.values()), rows)
 
 
 def review_sentence(scores: Scores) -> str:
@@ -277,9 +377,11 @@ def review_sentence(scores: Scores) -> str:
         if "class_thresholds" in point
         else f"a confidence of {point['threshold']:.1%}"
     )
+    recall = point.get("recall_with_review")
+    found = "" if recall is None else f" Of the rare classes' texts, {recall:.1%} are found or reviewed."
     return (
         f"Below {needed}, or if unfamiliar, a text needs review. The other "
-        f"{point['coverage']:.1%} of the texts are answered with an accuracy of {point['accuracy']:.1%}."
+        f"{point['coverage']:.1%} of the texts are answered with an accuracy of {point['accuracy']:.1%}.{found}"
     )
 
 

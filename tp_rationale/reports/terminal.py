@@ -1,45 +1,65 @@
 """Explanations and scores for a terminal. Users' strings reach rich only as `Text`, never as markup."""
 
+import re
+from collections.abc import Callable, Iterator
+
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from tp_rationale.inference.highlighting import SYNTHETIC_SCORES, answer, notes, runners_up, stretches
+from tp_rationale.inference.highlighting import (
+    SYNTHETIC_SCORES,
+    answer,
+    findings,
+    notes,
+    runners_up,
+    stretches,
+    tally,
+)
 from tp_rationale.inference.results import Explanation
 from tp_rationale.messages import printable
 from tp_rationale.reports import tables
 
-__all__ = ["bracketed", "highlight", "printable"]
+_BREAKS = re.compile(r"\s+")
 
 
 def highlight(explanation: Explanation) -> Text:
-    """Return the answer and the text. Spans stand in double brackets too, so that no colour is needed."""
+    """Return the answer and the text, or for a document how many passages it has."""
     line = Text()
     line.append(answer(explanation), "bold")
     for note in notes(explanation):
         line.append(f" ({note})", "italic")
     line.append(": ")
-    for stretch in stretches(explanation):
-        if stretch.marked:
-            style = "underline italic" if stretch.against else "black on bright_yellow"
-            parts = [(printable(part), "bold" if key else "") for part, key in stretch.parts()]
-            line.append(Text.assemble("[[", *parts, "]]", style=style))
-        else:
-            line.append(printable(stretch.text))
-        if stretch.caption:
-            line.append(f"{{{stretch.caption}}}", "bold")
+    line.append(_marked(explanation, printable) if explanation.passages is None else tally(explanation))
     for second in runners_up(explanation):
         line.append(f" | {second}", "italic")
     return line
 
 
-def bracketed(explanation: Explanation) -> str:
-    """Return the same as one plain line."""
-    return highlight(explanation).plain
+def passage_lines(document: Explanation) -> Iterator[Text]:
+    """Yield each flagged sentence on one line, after its place and its answer."""
+    for each in findings(document):
+        text = _marked(each.alone, lambda part: printable(_BREAKS.sub(" ", part)))
+        yield Text.assemble((f"{each.place}: ", "dim"), (answer(each.alone), "bold"), ": ", text)
 
 
-MOST_CLASSES, MOST_TARGETS = 20, 30
+def _marked(explanation: Explanation, written: Callable[[str], str]) -> Text:
+    """Spans stand in double brackets too, so that no colour is needed. Bold alone hardly shows on yellow."""
+    line = Text()
+    for stretch in stretches(explanation):
+        if stretch.marked:
+            style = "underline italic" if stretch.against else "black on bright_yellow"
+            parts = [(written(part), "bold underline" if key else "") for part, key in stretch.parts()]
+            line.append(Text.assemble("[[", *parts, "]]", style=style))
+        else:
+            line.append(written(stretch.text))
+        if stretch.caption:
+            line.append(f"{{{stretch.caption}}}", "bold")
+    return line
+
+
+MOST_CLASSES, MOST_TARGETS, MOST_EXAMPLES = 20, 30, 3
 _VERDICT_STYLES = {"sound": "bold green", "degenerate": "bold red"}
 
 
@@ -51,6 +71,7 @@ def print_scores(scores: tables.Scores, console: Console) -> None:
         console.print(Text.assemble((f"{name}: ", "bold"), printable(value)))
     for notice in scores.get("notices", []):
         console.print(Text.assemble(("Note: ", "bold"), printable(notice)))
+    print_table(tables.rare_table(scores, MOST_CLASSES), console)
     print_table(tables.main_table(scores), console)
     print_table(tables.baseline_table(scores), console)
     if sentence := tables.linear_sentence(scores):
@@ -63,6 +84,7 @@ def print_scores(scores: tables.Scores, console: Console) -> None:
     if audit := scores.get("audit"):
         print_table(tables.audit_table(scores), console)
         print_table(tables.fault_table(scores, MOST_CLASSES), console)
+        _print_edits(scores, console)
         console.print()
         console.print(
             Text(f"Verdict: {audit['verdict']}", _VERDICT_STYLES.get(audit["verdict"], "bold yellow"))
@@ -76,6 +98,17 @@ def print_scores(scores: tables.Scores, console: Console) -> None:
             for each in suggestions:
                 console.print(Text(f"  {printable(each['sentence'])}"))
                 console.print(Text(f"      {each['flag']}"), soft_wrap=True)
+
+
+def _print_edits(scores: tables.Scores, console: Console) -> None:
+    print_table(tables.deciding_table(scores), console)
+    if sentence := tables.padding_sentence(scores):
+        console.print(Text(sentence))
+    for title, pair in tables.edit_examples(scores, MOST_EXAMPLES):
+        grid = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
+        for said, text in pair:
+            grid.add_row(Text(printable(said), "bold"), Text(printable(text), overflow="fold"))
+        console.print(Text(f"{printable(title)}:"), grid)
 
 
 def print_table(table: tables.ScoreTable, console: Console) -> None:

@@ -122,10 +122,12 @@ def write_workbook(rows: Rows, stream: IO[bytes], notify: Notify) -> None:
 
 
 def _limited(rows: Rows) -> Rows:
-    for count, row in enumerate(rows, 1):
-        if count == MOST_ROWS:
+    count = 0
+    for explanation, others in rows:
+        count += len(explanation.passages or ()) or 1
+        if count >= MOST_ROWS:
             raise _too_large(f"{MOST_ROWS - 1:,} texts")
-        yield row
+        yield explanation, others
 
 
 def _too_large(limit: str) -> RationaleError:

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable
 from typing import TextIO
 
 from rich.console import Console
+from rich.padding import Padding
 
 from tp_rationale import formula_guard
 from tp_rationale.errors import UsageError
 from tp_rationale.inference.results import Explanation
 from tp_rationale.messages import UNSAFE, Notify, ignore, printable
 from tp_rationale.reports.table_rows import Columns, Rows, as_cell, finite, renamed, tabulated, written
-from tp_rationale.reports.terminal import highlight
+from tp_rationale.reports.terminal import highlight, passage_lines
 
 
 def write_explanations(rows: Rows, format: str, stream: TextIO, notify: Notify = ignore) -> None:
@@ -40,8 +41,11 @@ def _write_text(rows: Rows, stream: TextIO) -> None:
             line.append(printable(f" | {name}: {value}"), "dim")
         if console:
             console.print(line)
+            for passage in passage_lines(explanation):
+                console.print(Padding.indent(passage, 2))
         else:
             stream.write(line.plain + "\n")
+            stream.writelines(f"  {passage.plain}\n" for passage in passage_lines(explanation))
 
 
 def _write_jsonl(rows: Rows, stream: TextIO) -> None:

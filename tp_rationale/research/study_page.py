@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, ValidationError
 from tp_rationale.errors import RationaleError
 from tp_rationale.files import atomic_file
 from tp_rationale.inference.results import Explanation
-from tp_rationale.reports.pages import template
+from tp_rationale.reports.pages import template, unweighed_text
 
 Side = Literal["left", "right"]
 File = TypeVar("File", bound=BaseModel)
@@ -170,4 +170,4 @@ def _shown(target: str, left: Explanation, right: Explanation) -> dict[str, obje
     if left.value is not None and right.value is not None:
         answer = f"a rating of about {(left.value + right.value) / 2:.2f}"
     answer = f"{target} = {answer}" if target else answer
-    return {"answer": answer, "left": list(left.segments()), "right": list(right.segments())}
+    return {"answer": answer, "left": unweighed_text(left), "right": unweighed_text(right)}

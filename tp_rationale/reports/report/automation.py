@@ -8,6 +8,7 @@ import numpy as np
 
 from tp_rationale.inference.results import Explanation
 from tp_rationale.reports.report.links import Count, Lists
+from tp_rationale.reports.report.rare_findings import RareClass
 from tp_rationale.reports.report.tallies import Tally
 from tp_rationale.store.held_out_answers import judged_in_training
 from tp_rationale.store.stored import StoredModel
@@ -45,6 +46,10 @@ class Level(NamedTuple):
     """The accuracy on the handled texts: with several targets, the lowest of theirs."""
     command: tuple[str, ...]
     """In the parts between which a line may break. It is empty if the accuracy is out of reach."""
+    recall: float | None
+    """The share of the rare classes' texts that get their class, or are left for people."""
+    recalls: list[float]
+    """The same for each rare class."""
 
 
 def find_thresholds(model: StoredModel) -> Thresholds | None:
@@ -61,7 +66,11 @@ def find_thresholds(model: StoredModel) -> Thresholds | None:
 
 
 def levels(
-    chosen: Thresholds, explanations: Sequence[Explanation], tallies: Sequence[Tally], lists: Lists
+    chosen: Thresholds,
+    explanations: Sequence[Explanation],
+    tallies: Sequence[Tally],
+    rare: Sequence[RareClass],
+    lists: Lists,
 ) -> list[Level]:
     """Apply each accuracy's thresholds as the serving graph would: a text is handled if no target needs review."""
     usable = np.array(
@@ -74,6 +83,7 @@ def levels(
     for accuracy, needed in chosen.by_accuracy.items():
         handled = usable & (confidences >= list(needed.values())).all(axis=1)
         reached = [1 - each.wrong[rows].mean() for each in judged if (rows := handled & each.known).any()]
+        kept = [~(handled & each.tally.wrong)[each.true] for each in rare]
         at = f"at a required accuracy of {accuracy:.0%}"
         command = (
             "tp-rationale calibrate",
@@ -89,6 +99,8 @@ def levels(
                 lists.count(f"Handled automatically but wrongly {at}", handled & wrong),
                 min(reached, default=None),
                 command if max(needed.values()) <= 1 else (),
+                np.concatenate(kept).mean() if kept else None,
+                [each.mean() for each in kept],
             )
         )
     return found

@@ -5,7 +5,7 @@ The SVG is drawn by a template and not by matplotlib, so that it takes the page'
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
@@ -14,6 +14,7 @@ TOP, BOTTOM = 10, 170
 Point = tuple[float, float]
 Tick = tuple[float, str]
 
+_QUARTERS = [(step / 4, f"{step / 4:.0%}") for step in range(5)]
 _READS = {"": "rationale", "full_text_": "full text", "complement_": "complement"}
 _PANELS = (
     ("Accuracy on dev", "%", {f"{prefix}accuracy": name for prefix, name in _READS.items()}),
@@ -34,6 +35,9 @@ class Chart:
     y_ticks: list[Tick]
     x_ticks: list[Tick]
     dividers: list[float] = field(default_factory=list)
+    ring: Point | None = None
+    """A point that stands out. A chart that has one has no other markers."""
+    ring_title: str = ""
 
 
 def training_charts(history: Sequence[Mapping[str, Any]]) -> list[Chart]:
@@ -74,10 +78,16 @@ def _training_chart(
 def coverage_chart(curve: Sequence[Mapping[str, float]]) -> Chart:
     """Chart accuracy against the share of texts answered."""
     lines = {"accuracy": [[(point["coverage"], point["accuracy"]) for point in curve]]}
-    x_ticks = [(step / 4, f"{step / 4:.0%}") for step in range(5)]
     return _chart(
-        "Accuracy against the share handled", "Texts handled, surest first", lines, "%", x_ticks, []
+        "Accuracy against the share handled", "Texts handled, surest first", lines, "%", _QUARTERS, []
     )
+
+
+def precision_chart(name: str, curve: list[Point], chosen: Point, chosen_title: str) -> Chart:
+    """Chart precision against recall, both in full, with a ring round the chosen point."""
+    lines = {"precision against recall": [curve], "rest": [[chosen, (0.0, 0.0), (1.0, 1.0)]]}
+    chart = _chart(name, "Recall across, precision up", lines, "%", _QUARTERS, [])
+    return replace(chart, ring=chart.lines.pop("rest")[0][0], ring_title=chosen_title)
 
 
 def _chart(

@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 import numpy as np
 from markupsafe import Markup
 
+from tp_rationale.inference.highlighting import on_page
 from tp_rationale.messages import counted, printable
 from tp_rationale.reports.facets import Facets
 
@@ -25,7 +26,7 @@ class Count(NamedTuple):
 
     def bare(self, before: str = "", after: str = "") -> Markup:
         """Return the number, with any words that belong to its link."""
-        label = Markup("<bdi>{}</bdi> ").format(printable(before)) if before else Markup()
+        label = Markup("<bdi>{}</bdi> ").format(on_page(before)) if before else Markup()
         label += Markup("<b>{:,}</b>{}").format(self.size, after)
         if self.address is None:
             return Markup('<span class="count">{}</span>').format(label)

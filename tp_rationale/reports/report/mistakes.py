@@ -118,7 +118,7 @@ def rating_table(tally: RatingTally, lists: Lists) -> ScoreTable:
     return ScoreTable("Ratings", headings, rows)
 
 
-_MEASURES = {"f1": "F1", "accuracy": "Accuracy", "mse": "Squared error"}
+_MEASURES = {"f1": "F1", "accuracy": "Accuracy", "mse": "Squared error", "macro_f1": "Macro-F1"}
 
 
 class AgainstBaseline(NamedTuple):
@@ -132,8 +132,10 @@ class AgainstBaseline(NamedTuple):
 
 
 def against_baseline(scores: tables.Scores) -> AgainstBaseline:
-    """Compare by the paired interval: a difference that chance could make is a tie."""
-    key = "micro_f1" if "full_text_micro_f1" in scores else next(each for each in _MEASURES if each in scores)
+    """Compare by the paired interval: a difference that chance could make is a tie. Skewed classes go by macro F1."""
+    key = "micro_f1" if tables.of_tags(scores) else next(each for each in _MEASURES if each in scores)
+    if key == "accuracy" and "rare_recall" in scores:
+        key = "macro_f1"
     theirs = scores["baselines"].get("linear", {}).get(f"full_text_{key}")
     interval, outcome = scores.get("intervals", {}).get(f"{key}_minus_linear"), None
     if interval:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from tp_rationale.evaluation.audit.faults import naming
+from tp_rationale.evaluation.audit.quoting import without_quotes
 from tp_rationale.evaluation.audit.readers import Grounds
 from tp_rationale.examples import ONLY, Truth
 from tp_rationale.inference.highlighting import SYNTHETIC_SCORES
@@ -11,7 +11,7 @@ from tp_rationale.inference.results import Explanation
 from tp_rationale.reports import tables
 from tp_rationale.reports.facets import SHOWN
 from tp_rationale.reports.pages import template
-from tp_rationale.reports.report import auditing, automation, charts, mistakes
+from tp_rationale.reports.report import auditing, automation, charts, mistakes, rare_findings
 from tp_rationale.reports.report.links import Lists
 from tp_rationale.reports.report.listed_texts import cases_of, chosen_rows
 from tp_rationale.reports.report.mistakes import against_baseline, right_alone, target_table
@@ -34,7 +34,7 @@ def render_report(
 
     `weigh` gets the explanations that the page lists, and returns the first of them with weights.
     """
-    scores, grounds = scores if examples else _without_words(scores), grounds or {}
+    scores, grounds = scores if examples else without_quotes(scores), grounds or {}
     tallies = tallies_of(scores, grounds, explanations, truths)
     cases, held = cases_of(tallies, explanations), chosen_rows(tallies, explanations) if examples else []
     lists = Lists([case.facets for case in cases], held)
@@ -43,7 +43,10 @@ def render_report(
         cases[row] = cases[row]._replace(explanation=each)
     labelled = [each for each in tallies if isinstance(each, ClassTally)]
     tags = all(each.target.kind == "tag" for each in tallies)
-    levels = automation.levels(thresholds, explanations, tallies, lists) if thresholds and labelled else []
+    rare = rare_findings.rare_classes(labelled)
+    levels = (
+        automation.levels(thresholds, explanations, tallies, rare, lists) if thresholds and labelled else []
+    )
     parts = [_details(each, lists.about(each.name)) for each in tallies]
     faults = {each["name"]: each["faults"] for each in parts}
     return template("report.html").render(
@@ -54,6 +57,9 @@ def render_report(
         tallies=tallies,
         everything=lists.count("All test texts", range(len(cases))),
         shown={value: lists.shown(title, value) for value, title in SHOWN.items()},
+        rare=rare,
+        rare_table=rare_findings.rare_table(rare, "Tag" if tags else "Class", lists),
+        curves=rare_findings.curves(rare),
         against_baseline=against_baseline(scores),
         rival_counts=right_alone(tallies[0], lists),
         targets=target_table(tallies, "Tag" if tags else "Target", lists) if "targets" in scores else None,
@@ -98,23 +104,3 @@ def _details(tally: Tally, lists: Lists) -> dict[str, Any]:
         "matrix": mistakes.matrix(tally, lists) if isinstance(tally, ClassTally) else None,
         "coverage_chart": charts.coverage_chart(curve) if curve and tally.target.kind != "tag" else None,
     }
-
-
-def _without_words(scores: tables.Scores) -> tables.Scores:
-    """Return the scores without the code words and what to ignore, which come from the texts."""
-    words = {each["audit"]["code_word"] for each in [scores, *tables.scored_targets(scores).values()]} - {
-        None
-    }
-
-    def cleaned(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {
-                key: cleaned(item)
-                for key, item in value.items()
-                if key not in ("code_word", "ignore_suggestions") or isinstance(item, dict)
-            }
-        for word in words if isinstance(value, str) else ():
-            value = value.replace(naming(word), naming(None))
-        return list(map(cleaned, value)) if isinstance(value, list) else value
-
-    return cleaned(scores)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from tp_rationale.evaluation.audit.readers import Grounds
-from tp_rationale.examples import ONLY, YES, Truth
+from tp_rationale.examples import YES, Truth
 from tp_rationale.inference.results import Explanation
 from tp_rationale.messages import significant
 from tp_rationale.reports.facets import class_name
-from tp_rationale.reports.tables import scored_targets
+from tp_rationale.reports.tables import by_target
 from tp_rationale.targets import Scores
 from tp_rationale.targets.group import KINDS
 from tp_rationale.targets.rating import VERY_FAR_OFF
@@ -86,7 +86,8 @@ class ClassTally(Tally):
         places = np.full(len(self.names) + 1, -1)  # `NO_LABEL` indexes the last
         places[counted] = range(len(counted))
         self.true_classes, self.given_classes = places[self.truths], places[self.answers]
-        self.wrong, self.gravity = self.known & (self.answers != self.truths), self.outputs.max(axis=1)
+        self.wrong = self.known & (self.answers != self.truths)
+        self.gravity = self.target.decided(self.outputs).max(axis=1)
         self.suspect = self.wrong & self.marked & (self.gravity >= SURE)
 
     def correction(self, row: int) -> tuple[str, str] | None:
@@ -142,5 +143,5 @@ def tallies_of(
             explanations,
             [truth[name] if isinstance(truth, Mapping) else truth for truth in truths],
         )
-        for name, each in (scored_targets(scores) or {ONLY: scores}).items()
+        for name, each in by_target(scores).items()
     ]

@@ -48,6 +48,7 @@
     for (const item of added) {
       if (view.terms.length) for (const part of searched(item)) Search.highlight(part, view.terms, view.marked);
       else if (view.listed?.phrase) Search.highlight(item.querySelector(".text"), [Search.whole(view.listed.phrase)], true);
+      if (item.querySelector("details .found")) item.querySelector("details").open = true;
       list.append(item);
     }
     const hidden = found.length - list.children.length;
@@ -116,8 +117,8 @@
   /** Keep something with this step of the history, for Back and for a reload. */
   const note = (values) => history.replaceState({ ...history.state, ...values }, "");
 
-  function reveal() {
-    const target = byId(location.hash.slice(1).split("?")[0]);
+  function reveal(hash = location.hash) {
+    const target = byId(hash.slice(1).split("?")[0]);
     target?.scrollIntoView();
     (target?.id === "texts" ? byId("count") : target)?.focus({ preventScroll: true });
   }
@@ -153,8 +154,13 @@
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     note({ link: [...document.links].indexOf(link) });
-    go(link.getAttribute("href"));
-    reveal();
+    if (link.closest(".findings")) {  // a step for Back that keeps the filters
+      history.pushState({ shown: list.children.length }, "");
+      reveal(link.hash);
+    } else {
+      go(link.getAttribute("href"));
+      reveal();
+    }
   });
   addEventListener("beforeprint", () => extend(Infinity));
   addEventListener("afterprint", follow);
