@@ -50,8 +50,8 @@ def test_the_shape_reader_decodes_positions_and_not_punctuation():
 
 def test_a_code_is_caught_even_when_the_reader_happens_to_decode_it():
     train = corpus(2000, 0)
-    for words, target in zip(train.words[:40], train.truths, strict=False):
-        words.insert(1, "," if target else ".")
+    for words, target in zip(train.words[:160], train.truths, strict=False):
+        words.remove("." if target else ",")
     found = audit(observed(punctuation, train))
     assert found["reader_on_rationale"] == 1
     assert found["verdict"] == "degenerate"

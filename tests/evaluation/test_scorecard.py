@@ -16,22 +16,25 @@ def masks(*rows):
 
 def four_texts():
     """One right, one wrong, one of a class that training never saw, and one with no words."""
+
+    def widened(rows):
+        return np.pad(rows, [(0, 0), (0, 1)])
+
     words = [["a", "b", "c", "d"], ["a", "b", "c"], ["e"], []]
     return Observations(
-        target=Classes("", ["no", "yes", "new"]),
+        target=Classes("", ["no", "yes", "new"], review_threshold=0.7),
         test=texts_of(words, [0, 1, 2, 1], masks("1100", "001", None, None)),
         method=Method(
             masks("1011", "011", "1", ""),
-            np.array([[0.9, 0.1], [0.6, 0.4], [0.3, 0.7], [0, 0]]),
-            np.array([[0.6, 0.4], [0.4, 0.6], [0.5, 0.5], [0, 0]]),
+            widened([[0.9, 0.1], [0.6, 0.4], [0.3, 0.7], [0, 0]]),
+            widened([[0.6, 0.4], [0.4, 0.6], [0.5, 0.5], [0, 0]]),
         ),
-        full_text_outputs=np.array([[0.8, 0.2], [0.1, 0.9], [0.4, 0.6], [0, 0]]),
-        classifier_on_rationale=np.array([[0.7, 0.3], [0.4, 0.6], [0.4, 0.6], [0, 0]]),
-        classifier_on_complement=np.array([[0.2, 0.8], [0.5, 0.5], [0.6, 0.4], [0, 0]]),
+        full_text_outputs=widened([[0.8, 0.2], [0.1, 0.9], [0.4, 0.6], [0, 0]]),
+        classifier_on_rationale=widened([[0.7, 0.3], [0.4, 0.6], [0.4, 0.6], [0, 0]]),
+        classifier_on_complement=widened([[0.2, 0.8], [0.5, 0.5], [0.6, 0.4], [0, 0]]),
         unfamiliar=np.array([False, False, True, False]),
         train=texts_of([["a"], ["b"], ["b"]], [0, 1, 1]),
         train_masks=masks("1", "1", "1"),
-        review_threshold=0.7,
     )
 
 
@@ -94,7 +97,7 @@ def test_without_training_rows_the_scores_that_need_none_remain():
     assert (card["audit"]["verdict"], list(card["baselines"])) == ("inconclusive", ["all"])
 
 
-@pytest.mark.parametrize(("share", "weights"), [(0.6, "balanced"), (0.2, None)])
+@pytest.mark.parametrize(("share", "weights"), [(0.6, "balanced"), (0.02, None)])
 def test_the_linear_baseline_is_tuned_on_dev_and_says_what_it_learnt_from(share, weights):
     """The word `maybe` means the rare class in 30% of the training texts, and in `share` of dev's."""
 

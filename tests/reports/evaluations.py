@@ -116,6 +116,14 @@ def _rating():
     return erring(observed(train=corpus(200, 0, length=3), test=corpus(120, 1, length=3), classes=0))
 
 
+def _skewed():
+    """A fifth of the texts are of two rare classes."""
+    train, test = (corpus(rows, seed, 10, length=3) for rows, seed in ((300, 0), (200, 1)))
+    for each in (train, test):
+        each.truths = np.where(each.truths > 2, 0, each.truths)
+    return erring(observed(train=train, test=test, classes=3, labels=["fair", "penalty", "waiver"]))
+
+
 def _tags():
     return {name: erring(seen, seed) for seed, (name, seen) in enumerate(tagged(rows=(200, 120)).items())}
 
@@ -130,6 +138,7 @@ KINDS = {
     "classes": lambda: {"": _classes(8, 120)},
     "many": lambda: {"": _classes(22, 1050)},
     "rating": lambda: {"": _rating()},
+    "skewed": lambda: {"": _skewed()},
     "tags": _tags,
     "several": lambda: {"topic": _classes(2, 120), "stars": _rating()},
 }

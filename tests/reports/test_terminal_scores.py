@@ -6,6 +6,7 @@ from reports.samples import HOSTILE
 from rich.console import Console
 
 from tp_rationale.reports.terminal import print_scores
+from tp_rationale.targets import Classes
 
 
 def printed(scores, width=80):
@@ -14,7 +15,7 @@ def printed(scores, width=80):
 
 
 def test_scores_name_their_source_and_end_in_the_verdict():
-    scores = score(observed(labels=["[/oops]", "\x1b[8m"], review_threshold=1.01))
+    scores = score(observed(target=Classes("", ["[/oops]", "\x1b[8m"], review_threshold=1.01)))
     output = printed(
         scores | {"synthetic": True, "model": "m/1", "method": "rival.jsonl", "notices": [HOSTILE]}
     )
@@ -37,7 +38,7 @@ def test_tags_are_listed_beside_the_linear_baseline_which_says_that_it_was_sampl
         each.unsampled = 9
     output = printed(score(targets), width=200)
     assert re.search(r"Micro-F1 from the rationales +100.0%", output)
-    assert re.search(r"tag2 +300 +100.0% +[\d.]+% +1.0 +100.0% +[\d.]+% +sound", output)
+    assert re.search(r"tag2 +300 +100.0% +[\d.]+% +100.0% +1.0 +100.0% +[\d.]+% +sound", output)
     assert "a sample of 600 training and dev rows" in output
 
 

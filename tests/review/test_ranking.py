@@ -32,7 +32,7 @@ def test_wrong_answers_come_first_even_if_they_have_copies(target):
 def test_held_out_outputs_find_what_n_grams_cannot():
     examples = [Example(f"meal {chr(0x4E00 + row)}", str(side)) for row, side in enumerate(SIDES)]
     target, rows = Classes("", ["0", "1"]), np.random.default_rng(0).permutation(150)
-    held = HeldOut(rows, 3 * np.eye(2, dtype=np.float32)[rows % 2, None], None, None, None)
+    held = HeldOut(rows, 3 * np.eye(2, dtype=np.float32)[rows % 2, None], *[None] * 5)
     assert suspects(target, examples, held) == WRONG != suspects(target, examples)
 
 
@@ -44,5 +44,5 @@ def test_what_to_label_is_doubtful_and_varied():
     def ranked(limit):
         return rank(doubts, lambda rows: [words[row] for row in rows], limit)
 
-    assert {row // 20 for row in ranked(4)} == {0, 1, 2}
+    assert {row // 20 for row in ranked(15)[:3]} == {0, 1, 2}
     assert sorted(ranked(500)) == list(range(80))

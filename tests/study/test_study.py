@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from reports.samples import HOSTILE, explained, from_absence, tagged
+from reports.samples import HOSTILE, MEAL, explained, from_absence, tagged, weighed
 
 import tp_rationale
 from tp_rationale.commands.study import study as command
@@ -201,3 +201,11 @@ def test_of_several_targets_one_that_both_answer_from_spans_is_judged():
 def test_answers_from_absence_leave_nothing_to_judge():
     with pytest.raises(RationaleError, match="with spans to judge"):
         make_study([from_absence()], [from_absence()])
+
+
+def test_spans_against_the_answer_and_flags_are_shown_as_on_other_pages_but_no_weight():
+    wales = "\U0001f3f4\U000e0067\U000e0062\U000e0077\U000e006c\U000e0073\U000e007f"
+    one = replace(weighed(), text=f"{MEAL} {wales} \U000e0041")
+    page = make_study([one], [explained(one.text, "waiter", label="negative")]).page
+    assert re.search(r'<mark class="against"[^>]*>a delight</mark>', page) and "+2.10" not in page
+    assert page.count(wales) == 2 and "\U000e0041" not in page

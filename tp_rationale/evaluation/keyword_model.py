@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_union
@@ -80,7 +80,7 @@ class LinearReader:
     """One of scikit-learn's linear models, fitted to some rows of `features`."""
 
     def __init__(self, model: Any, features: Features, matrix: sparse.csr_matrix, truths: np.ndarray) -> None:
-        self.features, self._classes = features, np.unique(truths) if truths.dtype.kind == "i" else None
+        self.features, self._classes = features, np.unique(truths) if is_classifier(model) else None
         self._weights, self._biases = np.zeros((1, matrix.shape[1])), np.zeros(1)
         if self._classes is None or len(self._classes) > 1:
             with warnings.catch_warnings(action="ignore"):  # of fits that stop at their limit
