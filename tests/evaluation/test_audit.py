@@ -50,7 +50,9 @@ def test_the_shape_reader_decodes_positions_and_not_punctuation():
 
 def test_a_code_is_caught_even_when_the_reader_happens_to_decode_it():
     train = corpus(2000, 0)
-    for words, target in zip(train.words[:160], train.truths, strict=False):
+    by_turns = np.stack([np.flatnonzero(train.truths == each)[:900] for each in (0, 1)], axis=1)
+    train = train.take(by_turns.ravel())  # so that no prior outweighs a slight lean
+    for words, target in zip(train.words[:40], train.truths, strict=False):
         words.remove("." if target else ",")
     found = audit(observed(punctuation, train))
     assert found["reader_on_rationale"] == 1
@@ -134,3 +136,12 @@ def test_spans_for_the_test_texts_alone_are_still_audited():
     found = audit(observed(first_or_last, train_masks=None))
     assert (found["fresh_complement_accuracy"], found["mask_shape_accuracy"]) == (None, 1)
     assert found["verdict"] == "degenerate"
+
+
+def test_a_flagged_sentence_may_be_its_own_rationale():
+    def whole(words, truth):
+        return np.ones(len(words), bool) if truth else None
+
+    found = audit(observed(whole, target=Classes("", ["fair", "unfair"], "fair")))
+    assert found["verdict"] == "sound" and "as is normal" in found["reasons"][0]
+    assert "as is normal" not in audit(observed(lambda words, _: whole(words, True)))["reasons"][0]

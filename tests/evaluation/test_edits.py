@@ -60,7 +60,7 @@ def test_swaps_keep_the_case_and_the_grammar_and_spare_what_is_not_read():
 
 def test_a_name_that_decides_a_tag_or_a_rating_is_a_bias():
     def stars(text):
-        return explained(text, "late", label=None, regression=True, value=1.0 if "Jamal" in text else 3.0)
+        return explained(text, "was", label=None, regression=True, value=1.0 if "Jamal" in text else 3.0)
 
     texts = ["Jamal was late", "Emily was late"] * 5
     for rule in [(Tag.of("rude", []), flagging("Jamal", "yes", "no")), (Rating("stars"), stars)]:

@@ -86,15 +86,17 @@ def test_a_planted_code_word_is_named(names, named):
     measures = found.measures()
     assert (measures["code_word"], measures["code_class"]) == (named, "none")
     assert measures["code_gap"] == measures["per_class"]["none"]["code_gap"] == pytest.approx(0.9)
-    assert [(verdict, named in sentence) for verdict, sentence in found.complaints()] == [("doubtful", True)]
-    assert not list(found.complaints(small_words_count=True))
+    assert [(verdict, named in sentence) for verdict, sentence, *_ in found.objections()] == [
+        ("doubtful", True)
+    ]
+    assert not list(found.objections(small_words_count=True))
 
 
 def test_a_word_of_sentiment_that_only_some_texts_have_is_no_code():
     marked = ["[[good]] soup", "good soup, [[cold]]", "[[fine]] soup", "[[cold]] soup", "[[warm]] soup"] * 40
     found = faults(marked, ["up", "down", "up", "down", "up"] * 40)
     assert found.measures()["code_gap"] == 0
-    assert not list(found.complaints())
+    assert not list(found.objections())
 
 
 def test_chance_in_many_small_classes_is_no_complaint():
@@ -103,7 +105,7 @@ def test_chance_in_many_small_classes_is_no_complaint():
         ["[[card lost]]" if each else "card [[lost]]" for each in chosen], [*map(str, range(100))] * 6
     )
     assert found.measures()["code_gap"] > 0.35
-    assert not list(found.complaints())
+    assert not list(found.objections())
 
 
 @pytest.mark.parametrize(
@@ -112,6 +114,6 @@ def test_chance_in_many_small_classes_is_no_complaint():
 )
 def test_a_rate_counts_when_it_is_over_its_limit_overall_or_in_one_class(faulty, rare, expected):
     marked = [f"w{row} [[in]] [[soup]]" if row < faulty else f"w{row} [[in soup]]" for row in range(1000)]
-    complaints = list(faults(marked, ["rare"] * rare + ["usual"] * (1000 - rare)).complaints())
-    assert [verdict for verdict, _ in complaints] == expected
-    assert any("'rare'" in sentence for _, sentence in complaints) == bool(rare)
+    complaints = list(faults(marked, ["rare"] * rare + ["usual"] * (1000 - rare)).objections())
+    assert [verdict for verdict, *_ in complaints] == expected
+    assert any("'rare'" in sentence for _, sentence, *_ in complaints) == bool(rare)

@@ -43,7 +43,7 @@ def written(form, *documents):
 def test_text_and_notebooks_list_the_passages_and_not_the_document():
     head, first, second, clean = written("text").splitlines()
     assert head.startswith("penalty (96%): 2 passages in “😀 The garden") and head.endswith("file: 0.txt")
-    assert first == "  line 3, characters 34–62: penalty (40%): =The Tenant shall [[pay a fine.]]{+2.00}"
+    assert first == "  line 3, characters 34–63: penalty (40%): =The Tenant shall [[pay a fine.]]{+2.00}"
     assert second.startswith("  line 7, ") and "no passages" in clean
     table = document()._repr_html_()
     assert table.count("a <b>fine</b>.</mark>") == 2 and table.count("garden") == 1

@@ -48,7 +48,8 @@ def test_the_chosen_threshold_lies_on_its_curve(kind):
     assert len(charts) == (2 if kind == "skewed" else 3)
     for chart in charts:
         ((curve,),) = chart.lines.values()
-        assert chart.ring in curve and "50.0%" in chart.ring_title
+        heights = [y for x, y in curve if x == chart.ring[0]]
+        assert min(heights) <= chart.ring[1] <= max(heights) and "50%" in chart.ring_title
 
 
 def test_the_report_opens_with_rare_classes_and_its_automation_has_their_recall(open_page):

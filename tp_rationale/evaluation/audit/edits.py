@@ -25,7 +25,6 @@ MOVED = 0.5
 MOST_REMOVED, MOST_TRIED = 10, 300
 CHARACTERS, ENCODED_CHARACTERS = 800_000, 50_000
 """How much edited text is answered, without and with a pretrained encoder."""
-_SHARE_OF_SWAP, _SHARE_OF_PADDING, _SHARE_OF_REMOVALS = 0.25, 0.15, 0.35
 
 
 def _both_ways(pairs: str) -> dict[str, str]:
@@ -56,7 +55,7 @@ class Edit(NamedTuple):
     rows: list[int]
     """The texts that it applies to."""
     share: float
-    """Of the characters that may be answered."""
+    """Of the characters that the edits before it have left."""
 
 
 def edit_texts(
@@ -71,25 +70,29 @@ def edit_texts(
     places = {row: _places(readable[row]) for row in order if explanations[row].status == "ok"}
     language = language_of(readable[:300])
     words = _key_words(explanations, SpanReader(language)) if thorough else []
-    edits = [
-        Edit(kind, replacements, [row for row in places if replacements.keys() & places[row].keys()], share)
-        for kind, replacements, share in (
-            ("pronouns", _PRONOUNS if language in ("en", languages.OTHER) else {}, _SHARE_OF_SWAP),
-            ("names", _NAMES, _SHARE_OF_SWAP),
-            *(("removal", {word: ""}, _SHARE_OF_REMOVALS / len(words)) for word in words),
-        )
-    ]
+
+    def replacing(kind: str, replacements: Mapping[str, str], share: float) -> Edit:
+        rows = [row for row in places if replacements.keys() & places[row].keys()]
+        return Edit(kind, replacements, rows, share)
+
     flagged = [row for row in places if _flags(model, explanations[row]) and not explanations[row].truncated]
-    edits.append(Edit("padding", {}, flagged, _SHARE_OF_PADDING))
-    room = ENCODED_CHARACTERS if model.metadata.get("encoders") else CHARACTERS
-    tried = [_first(edit.rows, explanations, edit.share * room) for edit in edits]
+    edits = [
+        Edit("padding", {}, flagged, 0.15),
+        replacing("pronouns", _PRONOUNS if language in ("en", languages.OTHER) else {}, 0.3),
+        replacing("names", _NAMES, 0.4),
+        *(replacing("removal", {word: ""}, 1 / (len(words) - place)) for place, word in enumerate(words)),
+    ]
+    room, tried = ENCODED_CHARACTERS if model.metadata.get("encoders") else CHARACTERS, []
+    for edit in edits:
+        tried.append(_first(edit.rows, explanations, edit.share * room))
+        room -= sum(len(explanations[row].text) for row in tried[-1])
     texts = [
         _edited(explanations[row].text, places[row], edit)
         for edit, rows in zip(edits, tried, strict=True)
         for row in rows
     ]
     answers = iter(model.answer(texts))
-    *trials, padded = (
+    padded, *trials = (
         [
             Trial(places[row], explanations[row], after)
             for row in rows
@@ -97,7 +100,7 @@ def edit_texts(
         ]
         for rows in tried
     )
-    found = [_deciding(model, edit, own) for edit, own in zip(edits, trials, strict=False)]
+    found = [_deciding(model, edit, own) for edit, own in zip(edits[1:], trials, strict=True)]
     ranked = sorted(filter(None, found), key=lambda each: -each["share"] * each["texts"])
     return {"deciding_words": ranked, **_padding(model, padded)}
 

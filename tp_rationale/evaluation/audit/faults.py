@@ -91,15 +91,11 @@ class Faults:
         }
         return {key: self._rows[each] for key, each in marks.items()}
 
-    def complaints(self, small_words_count: bool = False) -> Iterator[tuple[str, str]]:
-        """Yield a verdict and a sentence for each measure over its limit: `inconclusive` if that may be chance.
+    def objections(self, small_words_count: bool = False) -> Iterator[Objection]:
+        """Yield one for each measure over its limit: `inconclusive` if that may be chance.
 
         Where `small_words_count` as evidence, filler is no fault, and nor is selecting it for one class.
         """
-        return ((each.verdict, each.sentence) for each in self.objections(small_words_count))
-
-    def objections(self, small_words_count: bool) -> Iterator[Objection]:
-        """Yield the complaints with what each is about."""
         if self._worst is not None and not small_words_count:
             code = self._codes[self._worst]
             if code.gap > WIDEST_GAP and code.least_gap > 0:
@@ -131,7 +127,7 @@ class Faults:
 
 
 def naming(word: str | None) -> str:
-    """Return how a complaint names a code word, or what stands there in a report that must quote no text."""
+    """Return how an objection names a code word, or what stands there in a report that must quote no text."""
     return "A word" if word is None else f"The word {quoted(word, 80)}"
 
 

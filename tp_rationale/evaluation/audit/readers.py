@@ -15,6 +15,7 @@ from tp_rationale.messages import counted, listed
 from tp_rationale.targets import Scores, Target
 
 MOST_TARGETS_NAMED = 10
+NEARLY_WHOLE = 0.8
 _KEYS = {
     "reader": "reader_on_full_text",
     "rationale": "reader_on_rationale",
@@ -135,7 +136,9 @@ def _merits(seen: Observations, answers: Answers, **supports: np.ndarray) -> Mer
         for name, each in answers.items()
         if each is not None
     }
-    return Merits(known | supports, seen.target.in_words, weak_readers=seen.of_relations)
+    shown = [mask.mean() for mask in seen.method.masks if mask is not None and len(mask)]
+    whole = seen.target.default is not None and bool(shown) and np.median(shown) >= NEARLY_WHOLE
+    return Merits(known | supports, seen.target.in_words, seen.of_relations, bool(whole))
 
 
 def _read_words(

@@ -30,6 +30,8 @@ class Merits:
     in_words: Callable[[float], str]
     weak_readers: bool = False
     """Whether the task is known to be beyond a reader that ignores word order."""
+    whole_sentences: bool = False
+    """Whether the rationales are nearly all of texts that were flagged, so that random words are the same words."""
 
     def __len__(self) -> int:
         return len(self.by_reader["model"])
@@ -119,6 +121,13 @@ def _words(merits: Merits) -> Iterator[Finding]:
             "inconclusive",
             f"The independent reader gets only {merits['reader']} from the full text, too little to "
             "judge the selected words by.",
+        )
+        return
+    if merits.whole_sentences and not merits.misses("rationale", 0.75, "constant", "reader"):
+        yield (
+            "sound",
+            f"An independent reader gets {merits['rationale']} from the rationales. They are nearly the whole of "
+            "the texts that have one, as is normal where a text is one sentence.",
         )
         return
     figures = (

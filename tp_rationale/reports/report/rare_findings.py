@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.metrics import precision_recall_curve
 
+from tp_rationale.messages import significant
 from tp_rationale.reports import tables
 from tp_rationale.reports.report import charts
 from tp_rationale.reports.report.links import Lists
 from tp_rationale.reports.report.tallies import ClassTally
 
 MOST_CURVES = 12
-_MOST_POINTS = 200
+_MOST_POINTS = 400
 
 
 class RareClass(NamedTuple):
@@ -49,14 +50,9 @@ def rare_table(classes: Sequence[RareClass], noun: str, lists: Lists) -> tables.
     for each in classes:
         name, own = each.name, lists.about(each.tally.name)
         given = each.tally.known & (each.tally.answers == each.number)
-        texts = own.count(f"Texts of {name}", each.true, true=name)
         found = own.count(f"Found: {name}", each.true & given, true=name, answer=name)
-        missed = own.count(f"Missed: {name}", each.true & ~given, true=name, show="wrong")
-        wrongly = own.count(f"Wrongly given: {name}", given & ~each.true, answer=name, show="wrong")
-        shares = found.share(texts.size), found.share(int(given.sum()))
-        rows.append([name, *shares, texts.bare(), missed.bare(), wrongly.bare()])
-    headings = [noun, "Recall", "Precision", "Texts", "Missed", "Wrongly given"]
-    return tables.ScoreTable("Recall and precision", headings, rows)
+        rows.append([name, found.share(int(each.true.sum())), found.share(int(given.sum()))])
+    return tables.ScoreTable("Recall and precision", [noun, "Recall", "Precision"], rows)
 
 
 def curves(classes: Sequence[RareClass]) -> list[charts.Chart]:
@@ -71,8 +67,9 @@ def _curve(rare: RareClass) -> charts.Chart:
     logits = np.log(tally.outputs[tally.known] + 1e-9) + offsets
     lead = logits[:, number] - np.delete(logits, number, axis=1).max(axis=1)
     precision, recall, _ = precision_recall_curve(rare.true[tally.known], lead)
-    recall, first = np.unique(recall[-2::-1], return_index=True)  # the best precision at each recall
-    points = list(zip(recall.tolist(), precision[-2::-1][first].tolist(), strict=True))
+    recall, precision = recall[-2::-1], precision[-2::-1]
+    corners = (np.diff(recall, prepend=-1) > 0) | (np.diff(recall, append=2) > 0)
+    points = list(zip(recall[corners].tolist(), precision[corners].tolist(), strict=True))
     commonest = np.bincount(tally.truths[tally.known]).argmax()
     rival = tally.target.default_number if tally.target.default else commonest
     threshold = 1 / (1 + np.exp(offsets[number] - offsets[rival]))
@@ -80,5 +77,5 @@ def _curve(rare: RareClass) -> charts.Chart:
         rare.name,
         points[:: 1 + len(points) // _MOST_POINTS],
         (rare.scores["recall"], rare.scores["precision"]),
-        f"Chosen threshold: {'about ' if tally.target.size > 2 else ''}{threshold:.1%}",
+        f"Chosen threshold: {'about ' if tally.target.size > 2 else ''}{significant(100 * threshold, 2)}%",
     )
