@@ -5,7 +5,7 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from tp_rationale.examples import NO, ONLY, YES
 from tp_rationale.inference.prediction import Passage, Prediction, Span
@@ -228,7 +228,7 @@ def findings(document: Answer) -> Iterator[Finding[Answer]]:
     ):
         line, counted_to = line + document.text.count("\n", counted_to, start), start
         passages = tuple(group)
-        parts = {each.target or ONLY: _alone(document, each) for each in passages}
+        parts: dict[str, Any] = {each.target or ONLY: _alone(document, each) for each in passages}
         tags = None if document.labels is None else list(parts)
         alone = parts.get(ONLY) or replace(
             document, text=passages[0].text, spans=(), targets=parts, labels=tags, passages=None
