@@ -88,7 +88,8 @@ def calibrate(
     targets = old.targets
     if judged is None and (whole or old.metadata["config"].get("classes")):
         raise RationaleError(
-            f"{old.id} has no held-out labels to set thresholds by. Give labelled rows as --dev."
+            f"{old.id} has no held-out labels to set thresholds by. Give labelled rows as --dev, "
+            "or label some with `review` and train with those corrections."
         )
     if judged is None:
         notices.append(

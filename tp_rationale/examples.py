@@ -106,3 +106,15 @@ class Dataset:
     """Each text's group, where a group column is named. Cross-validation keeps a group in one fold."""
     corrections: list[dict[str, Any]] = field(default_factory=list)
     """Those that were merged into the rows, as the lines of a corrections file."""
+    classes: list[str] = field(default_factory=list)
+    """Those that the user has named. Any split may then be empty."""
+
+    @property
+    def probes(self) -> list[str]:
+        """Texts to try a new model on."""
+        return [row.text for row in self.dev] or self.unlabelled or [row.text for row in self.train]
+
+    @property
+    def taught(self) -> list[Example]:
+        """The training rows, and one that stands for each named class."""
+        return self.train + [Example(name, name) for name in self.classes]

@@ -101,7 +101,7 @@ class Model(StoredModel):
         self,
         input: Any = None,
         *,
-        limit: int = 100,
+        limit: int | None = None,
         output: str | Path | None = None,
         format: str | None = None,
         **settings: Any,
@@ -109,6 +109,7 @@ class Model(StoredModel):
         """Rank the training rows whose label is probably wrong, or the texts of `input` that are worth labelling.
 
         `input` is a file, a data frame or some texts, and `settings` say how to read it, such as `text_column`.
+        With named classes and no `input`, the texts are those that had no label. `limit` is then 50, and else 100.
         With `output`, the queue is also saved there.
         """
         from tp_rationale.review.queue import format_of, make_queue, read_inputs

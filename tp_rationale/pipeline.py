@@ -9,21 +9,26 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from tp_rationale.data.own import Source
 from tp_rationale.datasets.sources import dataset_from_memory, load_dataset
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import Dataset
+from tp_rationale.messages import counted
 from tp_rationale.model import SYNTHETIC_NOTICE, Model
 from tp_rationale.review.corrections import retraining
 from tp_rationale.runtime import lean_imports, load_tensorflow, plain_graphs
 from tp_rationale.settings.config import Config
-from tp_rationale.settings.presets import load_config, preset_names
+from tp_rationale.settings.presets import load_config, make_config, preset_names
 from tp_rationale.store import folders
 from tp_rationale.store.stored_rows import rows_folder, split_hashes
+from tp_rationale.targets.metrics import wilson_interval
 from tp_rationale.training.checkpoints import FILE_SETTINGS, Checkpoints, as_started, digest, open_run
 from tp_rationale.training.cluster import worker_number
 from tp_rationale.training.events import Listener, Listeners
 
-_EXAMPLES_SHOWN = 4
+_EXAMPLES_SHOWN, _MOST_TESTED = 4, 500
 
 
 def train(
@@ -44,8 +49,8 @@ def train(
     """Train a model, add it to `out` as a new version, and return it.
 
     Args:
-        source: a preset's name, a YAML config, a labelled file, a data frame, or texts.
-        labels: the texts' labels, when `source` is texts.
+        source: a preset's name, a YAML config, a file, a data frame, or texts.
+        labels: the texts' labels, when `source` is texts. With the setting `classes`, any or all may be None.
         out: the model's base folder, `saved_models/<name>` by default.
         dev: rows for choosing checkpoints and calibrating. A file; with data in memory also a data
             frame or `(texts, labels)`. Left out, they are split off.
@@ -69,12 +74,14 @@ def train(
             raise UsageError(
                 "With a preset or a file as the source, give no labels, and give dev and test as files."
             )
-        config = load_config(source, settings | files)
+        config = _with_classes(load_config(source, settings | files), out, bool(corrections), listener)
         dataset = load_dataset(
             config, data_dir, download, listener.notice, functools.partial(_same_text_keys, config)
         )
     else:
         config = load_config(None, settings)
+        if labels is None or corrections or config.corrections:
+            config = _with_classes(config, out, bool(corrections), listener)
         dataset = dataset_from_memory(
             config, source, labels, dev, test, functools.partial(_same_text_keys, config)
         )
@@ -82,7 +89,7 @@ def train(
         config = load_config(source, {"name": f"{config.name}-sample"} | settings, sample=True)
     for notice in dataset.notices:
         listener.notice(notice)
-    base = folders.SAVED_MODELS / config.name if out is None else Path(out)
+    base = _base(config, out)
     if folders.is_version(base):
         raise UsageError(f"{base} is one version of a model. Give its base folder, {base.parent}, as --out.")
     given = {"dev": dev is not None or config.dev_file, "test": test is not None or config.test_file}
@@ -102,6 +109,23 @@ def train(
         config = started
     with contextlib.closing(listener):
         return train_on(config, dataset, base, listener, resume=resume, candidate=candidate)
+
+
+def _base(config: Config, out: str | Path | None) -> Path:
+    return folders.SAVED_MODELS / config.name if out is None else Path(out)
+
+
+def _with_classes(config: Config, out: str | Path | None, corrects: bool, listener: Listener) -> Config:
+    """Take over the named classes of the base folder's last model, if this training goes on from that."""
+    if "classes" in config.model_fields_set or config.dataset != "table":
+        return config
+    origin = None if corrects or config.corrections else Source(config.train_file).origin
+    if not (named := retraining.named_classes(_base(config, out), origin)):
+        return config
+    listener.notice(
+        f"Keeping the {len(named['classes']):,} named classes of the last model. --class replaces them."
+    )
+    return make_config(named | config.model_dump(exclude_unset=True))
 
 
 def _load_tensorflow(config: Config) -> None:
@@ -183,15 +207,29 @@ def train_on(
             shutil.rmtree(draft, ignore_errors=True)
     model.served = served
 
-    short = [example.text for example in dataset.dev if len(example.text) < 700] or [
-        dataset.dev[0].text[:700]
-    ]
+    short = [text for text in dataset.probes if len(text) < 700] or [dataset.probes[0][:700]]
     listener.finished(model.explain(short[:: max(len(short) // _EXAMPLES_SHOWN, 1)][:_EXAMPLES_SHOWN]))
     for warning in trained.warnings:
         listener.notice(f"Warning: {warning}")
     if dataset.synthetic:
         listener.notice(SYNTHETIC_NOTICE)
+    if dataset.classes:
+        listener.notice(_describe_test(model, dataset))
     return model
+
+
+def _describe_test(model: Model, dataset: Dataset) -> str:
+    """Say how accurate a model of named classes is, as far as that is known."""
+    if not (rows := dataset.test[:_MOST_TESTED]):
+        return (
+            "No test row has a label yet, so the accuracy is not known. `review` offers the texts to label."
+        )
+    answers = model.explain([row.text for row in rows])
+    right = np.mean([answer.label == row.label for answer, row in zip(answers, rows, strict=True)])
+    low, high = wilson_interval(np.array(right), np.array(len(rows)), 1.96)
+    return (
+        f"Accuracy on {counted(len(rows), 'test row')}: {right:.0%} (95% interval {low:.0%} to {high:.0%})."
+    )
 
 
 class WorkerFinished(SystemExit):

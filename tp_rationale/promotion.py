@@ -111,6 +111,11 @@ def _rows_to_compare(
 ) -> tuple[list[Example], list[str]]:
     from tp_rationale.evaluation.scored_rows import rows_to_score
 
+    if data is None and candidate.config.classes and not candidate.metadata["data"]["rows"]["test"]:
+        raise RationaleError(
+            "Only labels can tell which model is better, and the candidate has no labelled test rows. "
+            "Label some with `review` and train with those corrections, or give labelled rows with --data."
+        )
     if data is None and not candidate.has_split("test"):
         raise RationaleError("The candidate's folder has no test rows. Give labelled rows with --data.")
     found = rows_to_score(candidate, data, None, None, settings)

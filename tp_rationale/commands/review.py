@@ -26,8 +26,7 @@ _NEXT_STEPS = {
     "--limit",
     metavar="N",
     type=click.IntRange(min=1),
-    default=100,
-    help="Texts in the queue.  [default: 100]",
+    help="Texts in the queue.  [default: 100, or 50 after train --class]",
 )
 @click.option(
     "--format",
@@ -42,7 +41,7 @@ def review(
     model: str | None,
     input_file: str | None,
     text_column: str | list[str] | None,
-    limit: int,
+    limit: int | None,
     output_format: str | None,
     output: str | None,
     assignments: tuple[str, ...],
@@ -50,7 +49,7 @@ def review(
     """Rank doubtful labels, or what to label next.
 
     The queue holds the training rows whose label is probably wrong. With --input, it holds the texts of
-    that file that are most worth labelling.
+    that file that are most worth labelling. After train --class, it holds those of the training file.
     """
     from tp_rationale.model import SYNTHETIC_NOTICE, load
 

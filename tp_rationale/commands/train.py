@@ -14,6 +14,14 @@ from tp_rationale.errors import UsageError
 @click.command()
 @click.argument("source")
 @click.option(
+    "--class",
+    "classes",
+    multiple=True,
+    metavar="NAME[=DESCRIPTION]",
+    callback=lambda _, __, given: list(given) or None,
+    help="A class to learn from its name, so that rows need no labels. Repeat it for each.",
+)
+@click.option(
     "--words",
     type=float,
     metavar="N",
@@ -77,7 +85,7 @@ from tp_rationale.errors import UsageError
 def train(source: str, assignments: tuple[str, ...], **options: Any) -> None:
     """Train a model on SOURCE, and print the folder of its new version.
 
-    SOURCE is a labelled file (CSV, Excel, JSON Lines and more), a YAML config, or a preset:
+    SOURCE is a file of texts (CSV, Excel, JSON Lines and more), a YAML config, or a preset:
     beer (three aspects in one model), beer-single, beer-appearance, beer-aroma, beer-palate or semeval.
     """
     from tp_rationale import pipeline
@@ -95,6 +103,8 @@ def train(source: str, assignments: tuple[str, ...], **options: Any) -> None:
     path = str(model.path) if os.path.isabs(options["out"] or "") else os.path.relpath(model.path)  # noqa: PTH117
     base = shlex.quote(str(Path(path).parent.parent))
     following = f"promote {base}" if options["candidate"] else "explain, or evaluate"
+    if model.config.classes and not options["candidate"]:
+        following = "explain, or review"
     if options["out"] and not options["candidate"]:  # they look in saved_models/ otherwise
         following += f", with --model {shlex.quote(options['out'])}"
     shared.notify(f"Saved {model.id}. Next: {following}.")

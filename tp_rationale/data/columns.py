@@ -304,11 +304,13 @@ def _only(table: Table, candidates: list[_Profile], fallback: str | None, role: 
     if len(table.columns) < 2:
         raise UsageError(
             f"{table.name} has only one column, and both texts and labels are needed. "
-            "Add a label column or, if the cells were not told apart, use --set delimiter=CHARACTER."
+            "Add a label column, train with --class NAME for each class or, if the cells were not told apart, "
+            "use --set delimiter=CHARACTER."
         )
     raise UsageError(
         f"No column of {table.name} looks like {role}s. Its columns are {_listed(table.columns)}. "
         f"Choose one with --{role}-column."
+        + (" To train with no labels, give --class NAME for each class." if role == "label" else "")
     )
 
 

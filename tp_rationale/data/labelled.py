@@ -43,6 +43,8 @@ class Labelled:
     """One for each example: the last two only where the settings name the column."""
     unlabelled: list[str] = field(default_factory=list)
     unlabelled_groups: dict[str, str] = field(default_factory=dict)
+    classes: list[str] = field(default_factory=list)
+    """Those that the user has named, which no row need have."""
     skipped: int = 0
     notices: list[str] = field(default_factory=list)
     """How the source was read."""
@@ -54,7 +56,7 @@ class Labelled:
         return {
             q: [NO, YES]
             if q.kind == "tag"
-            else sorted({a for example in self.examples if isinstance(a := example.answer(q), str)})
+            else sorted({a for row in self.examples if isinstance(a := row.answer(q), str)} | {*self.classes})
             for q in self.questions
         }
 
@@ -133,7 +135,7 @@ def read_labelled(
         f"{columns.in_words(roles.texts)} and labels from {columns.in_words([*chain(*labels.values())])}"
         + ("." if table.headed else " (it has no header; if it does, use --set header=true)."),
     )
-    if not result.examples:
+    if not (result.examples or (settings.classes and result.unlabelled)):
         raise RationaleError(" ".join([*result.notices, *result.warnings]))
     warn("Ignored cells under no column name in", strays, "")
     whose = ", or does not name its target" if are_several(result.questions) else ""

@@ -35,6 +35,10 @@ class Source(NamedTuple):
     def is_path(self) -> bool:
         return isinstance(self.data, str | os.PathLike)
 
+    @property
+    def origin(self) -> str:
+        return printable(Path(self.data).absolute().name) if self.is_path else "texts in memory"
+
 
 def read_source(
     source: Source,
@@ -76,12 +80,16 @@ def read_source(
 
 
 def read_splits(sources: dict[str, Source], settings: DataSettings) -> dict[str, Labelled]:
-    """Read `train`, then any `dev` and `test` with its columns and its spelling of the labels."""
-    train = read_source(sources["train"], settings)
+    """Read `train`, and any `dev` and `test`."""
+    return with_held_out(read_source(sources["train"], settings), sources, settings)
+
+
+def with_held_out(train: Labelled, sources: dict[str, Source], settings: DataSettings) -> dict[str, Labelled]:
+    """Read any `dev` and `test` with the columns of `train` and its spelling of the labels."""
     parts = {"train": train}
     for name, source in sources.items():
         if name != "train":
-            whole = settings.model_copy(update=UNSPLIT)
+            whole = settings.model_copy(update=UNSPLIT | {"classes": {}})
             parts[name] = read_source(source, whole, (train.text_column, train.label_column), train.schema())
     require_rationales(list(parts.values()), settings)
     return parts
@@ -148,10 +156,18 @@ def knows_none(known: Known) -> bool:
 def build_dataset(sources: dict[str, Source], settings: DataSettings, keys: Keys) -> Dataset:
     """Read the sources, check them, and take the splits that were not given from the training rows."""
     parts = read_splits(sources, settings)
+    _require_enough(parts["train"])
+    return split_dataset(parts, sources["train"], settings, keys)
+
+
+def split_dataset(
+    parts: dict[str, Labelled], source: Source, settings: DataSettings, keys: Keys, sets_aside: bool = True
+) -> Dataset:
+    """Check the rows that were read. Unless it `sets_aside` rows for them, the splits that were not given are empty."""
     train = parts["train"]
-    _require_enough(train)
     notices = [notice for part in parts.values() for notice in part.notices + part.warnings]
-    notices += data_checks.warnings_about(train, data_checks.describe(train), settings)
+    if sets_aside:
+        notices += data_checks.warnings_about(train, data_checks.describe(train), settings)
     splits = {name: part.examples for name, part in parts.items()}
     notices += data_checks.overlaps(splits)
 
@@ -174,19 +190,19 @@ def build_dataset(sources: dict[str, Source], settings: DataSettings, keys: Keys
 
     fractions = {"dev": settings.dev_fraction, "test": settings.test_fraction}
     if missing := {name: fraction for name, fraction in fractions.items() if name not in splits}:
-        splits |= split(train, missing, settings.split_seed, notices.append, keys)
-    source = sources["train"]
+        splits |= split(train, missing, settings.split_seed, notices.append, keys) if sets_aside else {}
     return Dataset(
         splits["train"],
-        splits["dev"],
-        splits["test"],
-        origin=printable(Path(source.data).absolute().name) if source.is_path else "texts in memory",
+        splits.get("dev", []),
+        splits.get("test", []),
+        origin=source.origin,
         notices=notices,
         text_column=train.text_column,
         label_column=train.label_column,
         questions=train.questions if are_several(train.questions) else [],
         unlabelled=[text for text in dict.fromkeys(train.unlabelled) if text_key(text) not in labelled],
         groups=groups_of(train),
+        classes=train.classes,
     )
 
 

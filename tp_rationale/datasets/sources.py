@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tp_rationale.data import own
+from tp_rationale.data import own, unlabelled
 from tp_rationale.data.answers import are_several, only_question
 from tp_rationale.data.formats.frames import is_frame
 from tp_rationale.data.reader import stream_texts, texts_from_memory
@@ -51,9 +51,11 @@ def load_dataset(
         raise UsageError(
             "--data-dir and --download are for presets. Leave them out, and give the file's own path."
         )
-    return own.build_dataset(
-        {"train": own.Source(settings.train_file), **own.held_out_files(settings)}, settings, keys
-    )
+    return _build({"train": own.Source(settings.train_file), **own.held_out_files(settings)}, settings, keys)
+
+
+def _build(sources: dict[str, own.Source], settings: DataSettings, keys: Keys) -> Dataset:
+    return (unlabelled.build_dataset if settings.classes else own.build_dataset)(sources, settings, keys)
 
 
 def dataset_from_memory(
@@ -75,7 +77,7 @@ def dataset_from_memory(
             raise UsageError(
                 f"{name} must be (texts, labels) or a data frame, but got {type(given).__name__}."
             )
-    return own.build_dataset(sources, settings, keys)
+    return _build(sources, settings, keys)
 
 
 def read_examples(

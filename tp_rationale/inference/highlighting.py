@@ -124,6 +124,7 @@ def notes(explanation: Prediction) -> list[str]:
         "unfamiliar: unlike the texts of training": explanation.unfamiliar and ok,
         absence: bool(absence) and ok,
         "truncated: the end was not read": explanation.truncated,
+        "uncalibrated": explanation.uncalibrated and ok,
         SYNTHETIC_MODEL: explanation.synthetic,
     }
     return [printable(note) for note, applies in candidates.items() if applies]

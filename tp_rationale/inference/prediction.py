@@ -78,6 +78,8 @@ class Prediction:
     """The tags that are present. Only a model of tags has them."""
     passages: tuple[Passage, ...] | None = None
     """If they were asked for."""
+    uncalibrated: bool = False
+    """The model had too few labels for its probabilities to say how often it is right."""
 
     @property
     def parts(self) -> dict[str, Self]:

@@ -49,6 +49,7 @@ class Explanation(Prediction):
             "unfamiliar": self.unfamiliar,
             "needs_review": self.needs_review,
             "model": self.model,
+            **({"uncalibrated": True} if self.uncalibrated else {}),
             **({"synthetic": True} if self.synthetic else {}),
         }
 

@@ -101,7 +101,7 @@ class TerminalProgress(Listener):
 
     def finished(self, examples: Sequence[Explanation]) -> None:
         self.close()
-        self._print(Text("\nExamples from dev", style="bold"))
+        self._print(Text("\nExamples", style="bold"))
         for example in examples:
             self._print(highlight(replace(example, synthetic=False)))  # one notice follows for them all
         self.console.print()

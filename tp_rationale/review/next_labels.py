@@ -1,6 +1,7 @@
 """Which unlabelled texts are worth labelling: those in doubt, and among them a varied few."""
 
 import dataclasses
+import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from tp_rationale.data.class_names import is_for_test
 from tp_rationale.data.splits import text_key
 from tp_rationale.evaluation.keyword_model import WordLists
 from tp_rationale.evaluation.scored_rows import stored_rows
@@ -26,6 +28,9 @@ _COMPARED, _ROUND, _CANDIDATES = 2000, 250, 4
 """A round compares so many texts, and picks so many from `_CANDIDATES` times their number."""
 _NEAR_COPY = 0.75
 _SURE = 0.8
+_TESTED_SHARE, _SAMPLED = 0.3, 20
+"""With named classes, this share of a queue is drawn at random, and the rest from so many times its size."""
+_TESTED = "It was drawn at random, to measure the accuracy. It will not be learnt from."
 
 
 def margin_doubts(probabilities: np.ndarray) -> np.ndarray:
@@ -76,6 +81,12 @@ def find_next_labels(
     """Return the inputs to label next. `examples` are the model's training rows."""
     skipped = Counter[str]()
     rows = _new(model, inputs, skipped)
+    tested: list[tuple[str, dict[str, Any]]] = []
+    if model.config.classes:
+        random.Random(model.id).shuffle(rows)
+        tested = [row for row in rows if is_for_test(row[0])][: int(_TESTED_SHARE * limit)]
+        rows = [row for row in rows if not is_for_test(row[0])][: _SAMPLED * limit]
+        limit -= len(tested)
     texts = [text for text, _ in rows]
     expected = _expected_ratings(model, examples, texts)
     doubts, usable = np.zeros((len(texts), len(model.targets))), np.zeros(len(texts), bool)
@@ -107,6 +118,11 @@ def find_next_labels(
         target = model.targets[doubts[row].argmax()]
         reason = _reason(target, answer, expected[target.name][row] if target.name in expected else None)
         items.append(Item(answer, together(model.targets, suggestions), reason, columns=rows[row][1]))
+    for place, (answer, (_, columns)) in enumerate(
+        zip(model.answer([row[0] for row in tested]), tested, strict=True)
+    ):
+        if answer.status == "ok":  # spread out, so that someone who stops early has some
+            items.insert(3 * place + 2, Item(answer, answer, _TESTED, columns=columns))
     return items
 
 

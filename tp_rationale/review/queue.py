@@ -123,8 +123,14 @@ def read_inputs(model: StoredModel, source: Any, settings: Mapping[str, Any], no
     return [(text, {}) for text in texts_from_memory(source, reading.text_column, trained_on)]
 
 
-def make_queue(model: StoredModel, inputs: Inputs | None, limit: int, notify: Notify = ignore) -> Queue:
-    """Rank the `inputs` for labelling, or without any the model's own rows for checking."""
+def make_queue(
+    model: StoredModel, inputs: Inputs | None, limit: int | None, notify: Notify = ignore
+) -> Queue:
+    """Rank the `inputs` for labelling. Without any, rank the model's own unlabelled texts, or else its labels."""
+    if inputs is None and model.config.classes:
+        inputs = [(row.text, {}) for row in model.split("unlabelled")] or None
+    if limit is None:
+        limit = 50 if model.config.classes else 100
     if isinstance(limit, bool) or not isinstance(limit, int) or limit < 1:
         raise UsageError(f"limit must be a whole number of at least 1, got {limit!r}.")
     train = model.split("train") if inputs is None else stored_rows(model, "train")

@@ -204,6 +204,18 @@ class Config(GameSettings, ScheduleSettings, BudgetSettings, ClassifierSettings)
             raise ValueError("required_accuracy needs classes: leave it out for regression")
         if self.task == "regression" and self.required_recall:
             raise ValueError("required_recall needs classes: leave it out for regression")
+        if self.classes and (self.dataset, self.task, self.reads_phrases) != (
+            "table",
+            "classification",
+            True,
+        ):
+            raise ValueError(
+                "classes are for phrase players on your own texts: leave out the unit and the task"
+            )
+        if self.classes and (
+            "encoder" not in self.members or (self.vectors == "corpus" and not self.sentence_encoders)
+        ):
+            raise ValueError("classes need a sentence encoder: leave out quality, members and vectors")
         if self.per_class and not self.required_accuracy:
             raise ValueError("per_class needs an accuracy for each class to meet: give required_accuracy too")
         return self

@@ -2,6 +2,7 @@
 
 import io
 import os
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, field_validator
@@ -20,6 +21,7 @@ def one_or_several(names: list[str]) -> Columns:
 
 
 def _listed(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
     values = () if value is None else value if isinstance(value, list | tuple | set) else [value]
     values = sorted(values, key=str) if isinstance(values, set) else values
     return [os.fspath(each) if isinstance(each, os.PathLike) else each for each in values]
@@ -29,6 +31,17 @@ Several = Annotated[
     tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(_listed), PlainSerializer(list)
 ]
 """A list, or its only item. Commas belong to the items."""
+
+
+def _described(given: Any) -> Any:
+    """Take a mapping, or items such as `delivery=a late parcel`. A description may be a list of phrases."""
+    pairs: list[tuple[Any, Any]] = []
+    for each in [given] if isinstance(given, Mapping) else _listed(given):
+        pairs += each.items() if isinstance(each, Mapping) else [str(each).partition("=")[::2]]
+    names = [str(name).strip() for name, _ in pairs]
+    if not all(names) or len({name.casefold() for name in names}) < len(names):
+        raise ValueError("each class needs a name of its own")
+    return {name: "; ".join(map(str, _listed(about))) for name, (_, about) in zip(names, pairs, strict=True)}
 
 
 class DataSettings(BaseModel):
@@ -56,6 +69,9 @@ class DataSettings(BaseModel):
     time_column: str | None = None
     blank_label: str | None = None
     """The class that rows with no label get. Left out, such rows only feed the word vectors."""
+
+    classes: Annotated[dict[str, str], BeforeValidator(_described)] = {}
+    """Classes to learn from their names, each with its description or none."""
 
     corrections: Several = ()
     """Files from a review, which are merged into the rows."""

@@ -14,7 +14,7 @@ from tensorflow_serving.apis import prediction_log_pb2
 import tp_rationale
 from tp_rationale.data.labelled import FORM
 from tp_rationale.errors import RationaleError
-from tp_rationale.examples import Dataset, Example
+from tp_rationale.examples import Dataset
 from tp_rationale.files import Arrays, atomic_file, write_arrays, writing
 from tp_rationale.inference.serving_graph import Outputs, ServingGraph
 from tp_rationale.inference.unpacking import NEEDED
@@ -80,10 +80,10 @@ def _revisions(networks: Networks) -> dict[str, str]:
     }
 
 
-def verify_export(folder: Path, graph: Callable[[tf.Tensor], Outputs], dev: list[Example]) -> Session:
+def verify_export(folder: Path, graph: Callable[[tf.Tensor], Outputs], probes: list[str]) -> Session:
     """Load an export, and refuse it unless it answers as `graph` does, and finitely on awkward texts."""
     served = Session(folder)
-    texts = [*_AWKWARD_TEXTS, *(utf8(example.text[:_PROBE_CHARACTERS]) for example in dev[:_PROBE_ROWS])]
+    texts = [*_AWKWARD_TEXTS, *(utf8(text[:_PROBE_CHARACTERS]) for text in probes[:_PROBE_ROWS])]
     found = served.run(texts, NEEDED)  # as `explain` will: a session prepares each set of outputs anew
     found = {name: found[name] for name in ("probabilities", "value") if name in found}
     expected = graph(tf.constant(texts))
@@ -140,4 +140,4 @@ def export(folder: Path, trained: Trained, dataset: Dataset, base: Path) -> Sess
                 "warnings": trained.warnings,
             },
         )
-    return verify_export(folder, graph, dataset.dev)
+    return verify_export(folder, graph, dataset.probes)

@@ -59,9 +59,7 @@ def answer_with_units(model: StoredModel, texts: Sequence[str]) -> tuple[Explana
     found: dict[int, tuple[Explanation, Outputs]] = {}
     for rows, outputs in model.served.batches(texts, None, "units"):
         answers = {name: outputs.pop(name) for name in model.served.outputs}
-        explained = unpack(
-            answers, [texts[row] for row in rows], model.targets, model=model.id, synthetic=model.synthetic
-        )
+        explained = unpack(answers, [texts[row] for row in rows], model.targets, **model.about)
         for place, (row, each) in enumerate(zip(rows, explained, strict=True)):
             found[row] = each, {name: values[place] for name, values in outputs.items()}
     in_order = [found[row] for row in range(len(texts))]

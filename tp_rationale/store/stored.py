@@ -92,14 +92,15 @@ class StoredModel:
             raise damaged(self.path / folders.EXTRA / "model.json", state) from error
 
     @property
-    def _about(self) -> dict[str, Any]:
-        return {"model": self.id, "synthetic": self.synthetic}
+    def about(self) -> dict[str, Any]:
+        """The fields that all its explanations share."""
+        return {"model": self.id, "synthetic": self.synthetic, "uncalibrated": "uncalibrated" in self.scores}
 
     def answer(self, texts: Sequence[str]) -> Explanations:
         """Return the serving graph's explanation of each text, in order."""
         found: dict[int, Explanation] = {}
         for rows, outputs in self.served.batches(texts, NEEDED):
-            batch = unpack(outputs, [texts[row] for row in rows], self.targets, **self._about)
+            batch = unpack(outputs, [texts[row] for row in rows], self.targets, **self.about)
             found.update(zip(rows, batch, strict=True))
         return Explanations(found[row] for row in range(len(texts)))
 
@@ -111,7 +112,7 @@ class StoredModel:
             )
         found: dict[int, Explanation] = {}
         for rows, outputs in self.served.batches(texts, None, "passages"):
-            batch = unpack_passages(outputs, [texts[row] for row in rows], self.targets, **self._about)
+            batch = unpack_passages(outputs, [texts[row] for row in rows], self.targets, **self.about)
             found.update(zip(rows, batch, strict=True))
         documents = [found[row] for row in range(len(texts))]
         if all(target.default for target in self.targets):

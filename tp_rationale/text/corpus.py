@@ -76,6 +76,11 @@ class Corpus:
         flat = {name: getattr(self, name)[places] for name in _FLAT}
         return replace(self, **flat, lengths=self.lengths[rows], truncated=self.truncated[rows])
 
+    def as_typed(self) -> list[bytes]:
+        """Return each text's words as they were typed."""
+        forms = np.array(self.forms, object)[self.form_ids]
+        return [b"".join(own).strip() for own in self.per_text(forms)][: len(self)]
+
     def word_counts(self) -> Counter[str]:
         """Return how often each word occurs."""
         counts = np.bincount(self.ids, minlength=len(self.types)).tolist()

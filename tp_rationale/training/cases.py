@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -11,13 +11,23 @@ from tp_rationale.targets import Targets
 from tp_rationale.text.corpus import Corpus
 from tp_rationale.training.batches import mean_one, phase_seed
 
+_GUESSES_WORTH, FEWEST_LABELS = 15, 10
+"""All guesses together weigh as so many labels, so their part fades as labels come."""
+
+
+class ClassNames(NamedTuple):
+    """The phrases that stand for the classes of a model's only target."""
+
+    corpus: Corpus
+    classes: np.ndarray
+
 
 @dataclass(frozen=True)
 class Texts:
-    """`N` texts that have words and a known answer."""
+    """`N` texts that have words, and an answer that is known or is to be guessed."""
 
     corpus: Corpus
-    examples: np.ndarray  # [N], each one's place among the training and then the dev examples
+    examples: np.ndarray  # [N], each one's place among the training, the dev and then the unlabelled examples
     truth: np.ndarray  # [N, T, C]
     known: np.ndarray  # bool [N, T]
     in_dev: np.ndarray  # bool [N]
@@ -25,9 +35,23 @@ class Texts:
     ratings: np.ndarray  # [N, A], of every aspect, where the data has ratings beside its targets
     marks: np.ndarray | None = field(default=None, kw_only=True)
     """Objects `[N, T]`, if people's marks are learnt: a bool for each of the text's words, or None."""
+    names: ClassNames | None = field(default=None, kw_only=True)
+    labelled: float = field(default=np.inf, kw_only=True)
+    """The number of training and dev examples."""
 
     def __len__(self) -> int:
         return len(self.corpus)
+
+    @property
+    def guessed(self) -> np.ndarray:
+        """Bool `[N]`: the texts that have no label. Their truth is a guess from the classes' names."""
+        return self.examples >= self.labelled
+
+    @property
+    def judged(self) -> np.ndarray:
+        """Bool `[N, T]`: the answers that a score may count. Beside guesses, a few labels are too few."""
+        given = self.known & ~self.guessed[:, None]
+        return given & (given.sum() >= FEWEST_LABELS or not self.guessed.any())
 
     def take(self, rows: np.ndarray) -> Self:
         """Return some of the texts."""
@@ -48,16 +72,20 @@ class Texts:
 
     def rare_classes(self, targets: Targets) -> np.ndarray:
         """Return bool `[T, C]`."""
-        counts = self.truth.sum(axis=0)
+        counts = self.truth[~self.guessed].sum(axis=0)
         return np.stack([target.rare_classes(own) for target, own in zip(targets, counts, strict=True)])
 
-    def weights(self, targets: Targets, strength: float) -> np.ndarray:
-        """Return `[N, T]`: each answer's weight, by the rarity of its class, and 0 where it is not known."""
+    def weights(self, targets: Targets, strength: float, among: np.ndarray | bool = True) -> np.ndarray:
+        """Return `[N, T]`: each answer's weight, by the rarity of its class, and 0 where it is not known.
+
+        The guesses `among` some texts share a fixed weight.
+        """
         rows, which = np.nonzero(self.known)
         weights = np.zeros(self.known.shape, np.float32)
         weights[rows, which] = targets.apply(
             lambda target, truth: target.row_weights(truth, strength), which, self.truth[rows, which]
         )
+        weights[self.guessed] *= _GUESSES_WORTH / max(weights[self.guessed & among].sum(), _GUESSES_WORTH)
         return weights
 
 

@@ -6,6 +6,7 @@ lowers the bar, but never decides alone.
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -66,6 +67,11 @@ def _bar(label: str) -> _Bar:
         if _HINTING.fullmatch(name)
         else _ANY_NAME
     )
+
+
+def default_by_name(labels: Iterable[str]) -> str | None:
+    """Return the class that is plainly named as the catch-all, for when there are no labels to tell by."""
+    return next((label for label in labels if _bar(label) == _TELLING_NAME), None)
 
 
 def _cue_strengths(corpus: Corpus, classes: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -22,6 +22,11 @@ def main_score(scores: Row) -> str:
     return next(name for name in _BETTER if name in scores)
 
 
+def has_score(scores: Row) -> bool:
+    """Tell whether there were labels to score by."""
+    return not scores.keys().isdisjoint(_BETTER)
+
+
 def figure(name: str, value: float) -> str:
     """Write a score."""
     return f"{value:.3g}" if name == "mse" else f"{value:.1%}"
@@ -33,7 +38,8 @@ def _utilities(target: Target, outputs: np.ndarray, truth: np.ndarray) -> np.nda
 
 def measure(targets: Targets, texts: Texts, outputs: np.ndarray, prefix: str = "") -> Row:
     """Return `accuracy`, `mse` in the ratings' own units, or both, for `outputs [N, T, C]`. Tags add `micro_f1`."""
-    which, outputs, truth = np.nonzero(texts.known)[1], outputs[texts.known], texts.truth[texts.known]
+    judged = texts.judged
+    which, outputs, truth = np.nonzero(judged)[1], outputs[judged], texts.truth[judged]
     scores = np.abs(targets.apply(_utilities, which, outputs, truth))
     names = np.array([target.measure for target in targets])[which]
     row = {f"{prefix}{name}": float(scores[names == name].mean()) for name in np.unique(names)}
@@ -44,13 +50,11 @@ def measure(targets: Targets, texts: Texts, outputs: np.ndarray, prefix: str = "
 
 
 def quality(targets: Targets, texts: Texts, outputs: np.ndarray) -> float:
-    """Return the targets' mean accuracy, F1 where a class is rare, or share of a rating's variance that is explained."""
+    """Return the targets' mean accuracy, F1 where a class is rare, or share of a rating's variance explained."""
 
     def own(target: Target, rows: Any) -> float:
-        truths, decisions = (
-            target.decide(target.answers(each[rows][:, : target.size])) for each in (texts.truth, outputs)
-        )
-        return target.quality(truths, decisions) / target.spread**2
+        answers = (target.answers(each[rows][:, : target.size]) for each in (texts.truth, outputs))
+        return target.quality(*map(target.decide, answers)) / target.spread**2
 
     known = [(target, (texts.known[:, number], number)) for number, target in enumerate(targets)]
     return float(np.mean([own(target, rows) for target, rows in known if rows[0].any()]))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tp_rationale.data.answers import only_question
+from tp_rationale.data.class_names import is_for_test, wordings
 from tp_rationale.data.labels import label_key
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import Dataset, Example
@@ -23,11 +24,11 @@ from tp_rationale.text.ignoring.remains import ignoring_notices
 from tp_rationale.text.reading import Reading
 from tp_rationale.text.same_text import same_text_keys
 from tp_rationale.text.units import OPENS_UNIT
-from tp_rationale.training.cases import Texts
-from tp_rationale.training.default_class import find_default_class
+from tp_rationale.training.cases import ClassNames, Texts
+from tp_rationale.training.default_class import default_by_name, find_default_class
 
 _MOST_UNLABELLED_CHARACTERS = 50_000_000
-
+_MOST_GUESSED_CHARACTERS, _FEWEST_GUESSED, _MOST_GUESSED_DEV = 600_000, 200, 500
 
 Recut = Callable[[Config], Texts]
 """Gives the same texts in the units of another config."""
@@ -54,8 +55,27 @@ def _ratings(examples: list[Example]) -> np.ndarray:
     )
 
 
-def _usable(config: Config, dataset: Dataset, targets: Targets, corpus: Corpus) -> Texts:
-    examples = dataset.train + dataset.dev
+def _to_guess(config: Config, dataset: Dataset) -> list[str]:
+    """Return a sample of the unlabelled texts, if there are names to guess their classes by."""
+    texts = [text for text in dataset.unlabelled if dataset.classes and not is_for_test(text)]
+    order = np.random.default_rng(config.split_seed).permutation(len(texts))
+    sizes = np.cumsum([len(texts[row]) for row in order])
+    return [
+        texts[row] for row in order[: max(np.searchsorted(sizes, _MOST_GUESSED_CHARACTERS), _FEWEST_GUESSED)]
+    ]
+
+
+def _wordings(config: Config, targets: Targets) -> list[tuple[int, str]]:
+    """Return the phrases that stand for each class, if they all have some."""
+    labels = [] if targets.several else targets[0].labels
+    found = [wordings(label, config.classes.get(label, "")) for label in labels]
+    named = config.dataset == "table" and config.reads_phrases and (config.classes or all(found))
+    return [(number, phrase) for number, own in enumerate(found) for phrase in own if named]
+
+
+def _usable(config: Config, dataset: Dataset, guessed: list[str], targets: Targets, corpus: Corpus) -> Texts:
+    labelled = len(dataset.train) + len(dataset.dev)
+    examples = dataset.train + dataset.dev + list(map(Example, guessed))
     numbers: dict[str | int, int] = {}
     keys = same_text_keys([each.text for each in examples], config).tolist()
     groups = [
@@ -63,21 +83,30 @@ def _usable(config: Config, dataset: Dataset, targets: Targets, corpus: Corpus) 
         for each, key in zip(examples, keys, strict=True)
     ]
     every = np.arange(len(examples))
+    in_dev = (every >= len(dataset.train)) & (every < labelled)
+    if dataset.classes:  # the game is played on held-out texts, and labels may be too few to spare any
+        in_dev[labelled if guessed else 0 :: 10][:_MOST_GUESSED_DEV] = True
     truth, known = targets.encode(examples)
     texts = Texts(
         corpus.take(every),
         every,
         truth,
         known,
-        every >= len(dataset.train),
+        in_dev,
         np.array(groups),
         _ratings(examples),
+        labelled=labelled,
     )
-    texts = texts.take(np.flatnonzero((texts.corpus.lengths > 0) & known.any(axis=1)))
+    texts = texts.take(np.flatnonzero((texts.corpus.lengths > 0) & (known.any(axis=1) | texts.guessed)))
     if texts.in_dev.all() or not texts.in_dev.any():
         raise RationaleError(
             "No row of the training or the dev split has both words and one of the training labels. "
             "Check the text and label columns."
+        )
+    if (config.required_accuracy or config.required_recall) and not texts.judged.any():
+        raise UsageError(
+            "A required accuracy or recall is set on labelled rows, and there are too few. "
+            "Train without it, label some texts with `review`, and give it with those corrections."
         )
     return texts
 
@@ -89,8 +118,9 @@ def _with_default(config: Config, target: Target, train: Texts, number: int, not
         given = config.default_label != "none" and not isinstance(target, Tag)
         return dataclasses.replace(target, default=named[0]) if named and given else target
     rows = np.flatnonzero(train.known[:, number])
-    default = find_default_class(
-        train.corpus.take(rows), train.truth[rows, number].argmax(axis=1), target.labels
+    classes = train.truth[rows, number].argmax(axis=1)
+    default = default_by_name(config.classes) or find_default_class(
+        train.corpus.take(rows), classes, target.labels
     )
     if default is not None:
         notify(
@@ -119,14 +149,21 @@ def _profile(config: Config, targets: Targets, train: Texts) -> Profile:
 
 def prepare(config: Config, dataset: Dataset, notify: Notify) -> Prepared:
     """Tokenize the training and dev rows, and decide the targets and the settings that follow from them."""
-    targets = Targets.of(dataset.questions or [only_question(config)], dataset.train)
+    targets = Targets.of(dataset.questions or [only_question(config)], dataset.taught)
     labelled = [example.text for example in dataset.train + dataset.dev]
+    guessed, names = _to_guess(config, dataset), _wordings(config, targets)
     sizes = np.cumsum([len(text) for text in dataset.unlabelled])
-    everything = labelled + dataset.unlabelled[: np.searchsorted(sizes, _MOST_UNLABELLED_CHARACTERS)]
+    others = (
+        guessed
+        if dataset.classes
+        else dataset.unlabelled[: np.searchsorted(sizes, _MOST_UNLABELLED_CHARACTERS)]
+    )
+    everything = labelled + others + [phrase for _, phrase in names]
+    first_name = len(labelled) + len(others)
     for notice in ignoring_notices(dataset.train + dataset.dev, Reading.of(config).ignored):
         notify(notice)
     corpus = tokenize_corpus(everything, Reading.of(config))
-    usable = _usable(config, dataset, targets, corpus)
+    usable = _usable(config, dataset, guessed, targets, corpus)
     train = usable.part(dev=False)
     targets = Targets(
         _with_default(config, target, train, number, notify) for number, target in enumerate(targets)
@@ -150,7 +187,9 @@ def prepare(config: Config, dataset: Dataset, notify: Notify) -> Prepared:
         again = (
             corpus if Reading.of(new) == Reading.of(config) else tokenize_corpus(everything, Reading.of(new))
         )
-        own = dataclasses.replace(usable, corpus=again.take(usable.examples))
+        read = np.flatnonzero(again.lengths[first_name:])  # a name may be ignored
+        named = ClassNames(again.take(first_name + read), np.array([names[each][0] for each in read]))
+        own = replace(usable, corpus=again.take(usable.examples), names=named if len(read) else None)
         return with_marks(targets, own, examples) if config.learn_rationales else own
 
     texts = recut(decided)
@@ -160,9 +199,9 @@ def prepare(config: Config, dataset: Dataset, notify: Notify) -> Prepared:
         notify(
             f"Texts longer than max_length ({config.max_length:,} words) are read up to there: {cut:,} of them."
         )
-    if left_out := len(labelled) - len(texts):
+    if left_out := len(labelled) - int((~texts.guessed).sum()):
         notify(f"Rows with no words, or with a label that train lacks, are not used: {left_out:,} of them.")
-    background = np.append(train.examples, np.arange(len(labelled), len(everything)))
+    background = np.append(train.examples[~train.guessed], np.arange(len(labelled), first_name))
     return Prepared(decided, targets, texts, corpus.take(background), recut)
 
 

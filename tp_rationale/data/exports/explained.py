@@ -9,7 +9,7 @@ _ANSWERS = ("label", "value", "labels", "targets")
 _OURS = {
     *_ANSWERS,
     *("confidence", "rationale", "probabilities", "spans", "basis", "weights", "fields", "unfamiliar"),
-    *("status", "truncated", "needs_review", "model", "synthetic"),
+    *("status", "truncated", "needs_review", "model", "synthetic", "uncalibrated"),
 }
 
 

@@ -66,7 +66,7 @@ class Reader:
         self.dataset, self.settings, self.finder = dataset, settings, finder
         self.questions = {label_key(question.name): question for question in questions}
         """By their keys. Tags that only the corrections have join them."""
-        rows = dataset.train + dataset.dev + dataset.test
+        rows = dataset.taught + dataset.dev + dataset.test
         self.classes = {
             q.name: {label_key(a): a for a in {row.answer(q) for row in rows} if isinstance(a, str)}
             for q in questions

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tp_rationale.data.class_names import is_for_test
 from tp_rationale.data.labels import label_key
 from tp_rationale.data.rationales import merged_spans
 from tp_rationale.data.splits import text_key
@@ -111,7 +112,10 @@ def merge(
     finder: Finder,
     notify: Notify,
 ) -> tuple[Dataset, list[Change]]:
-    """Return the dataset with one correction of each text. A new text joins train; no other leaves its split."""
+    """Return the dataset with one correction of each text. No text leaves its split.
+
+    A new one joins train, unless it is among the unlabelled texts that are kept for a test.
+    """
     by_name = {question.name: question for question in questions}
     splits = {name: list(getattr(dataset, name)) for name in SPLITS}
     changes, unlabelled, stray = [], [], []
@@ -130,15 +134,14 @@ def merge(
                 correction, marks={n: s for n, s in correction.marks.items() if n not in idle}
             )
         news = [corrected(old, correction, by_name) for old in olds or [start]]
+        home = "test" if dataset.classes and is_for_test(correction.text) else "train"
         if not olds:
-            splits["train"].append(news[0])
+            splits[home].append(news[0])
         for (name, index), new in zip(places, news, strict=False):
             splits[name][index] = new
         first = next((n for n, old in enumerate(olds) if _differences(old, news[n], questions)), 0)
         changes.append(
-            Change(
-                places[first][0] if olds else "train", olds[first] if olds else None, news[first], correction
-            )
+            Change(places[first][0] if olds else home, olds[first] if olds else None, news[first], correction)
         )
     if unlabelled:
         notify(
@@ -149,7 +152,7 @@ def merge(
 
     _teach_new_classes(splits, changes, questions)
     _fill_in_ratings(splits["train"], dataset.train, questions)
-    taught = _classes(splits["train"], questions)
+    taught = _classes(replace(dataset, train=splits["train"]).taught, questions)
     asked = (
         [q for q in questions if q in dataset.questions or (q.name, YES) in taught]
         if dataset.questions
@@ -196,7 +199,7 @@ def _teach_new_classes(
 
 def _fill_in_ratings(rows: list[Example], before: list[Example], questions: Sequence[Question]) -> None:
     """In data with ratings beside its labels, give each added row the mean ones of the rows that answer as it does."""
-    for index, row in enumerate(rows if before[0].other_ratings else ()):
+    for index, row in enumerate(rows if before and before[0].other_ratings else ()):
         if not row.other_ratings:
             alike = [
                 each for each in before[:5_000] if all(each.answer(q) == row.answer(q) for q in questions)
@@ -237,7 +240,7 @@ def describe(
             "are corrected for `evaluate`, and for both sides of `promote`, but never learnt from."
         )
 
-    known, taught = _classes(before.train, questions), _classes(after.train, questions)
+    known, taught = _classes(before.taught, questions), _classes(after.taught, questions)
     tags = {question.name for question in questions if question.kind == "tag"}
 
     def shown(name: str, label: str) -> str:

@@ -1,5 +1,6 @@
 """A training's corrections, in the light of the versions that its base folder already has."""
 
+import contextlib
 import functools
 import os
 import shlex
@@ -51,7 +52,7 @@ def with_corrections(
     questions = dataset.questions or [only_question(config)]
     corrections: list[Correction] = []
     if sources:
-        if earlier:
+        if earlier and (dataset.dev or not dataset.classes):
             dataset = _keep_test_split(dataset, questions, earlier[0], chosen, notify)
         finder = Finder(dataset)
         reader = Reader(dataset, questions, config, finder)
@@ -80,6 +81,17 @@ def with_corrections(
             notify(notice)
             break
     return config, dataset
+
+
+def named_classes(base: Path, origin: str | None) -> dict[str, Any]:
+    """Return the settings that name the classes of a base folder's last model, unless its data was not `origin`."""
+    found = folders.versions(base)[-1:] + folders.versions(base / folders.CANDIDATES)[-1:]
+    for path in sorted(found, key=os.path.getmtime)[-1:]:
+        with contextlib.suppress(RationaleError):  # a damaged model must not stop its replacement
+            stored = read_metadata(path)
+            if stored["config"].get("classes") and origin in (None, stored["data"]["origin"]):
+                return {name: stored["config"][name] for name in ("classes", "default_label")}
+    return {}
 
 
 def _apart_from_test(dataset: Dataset, keys: Keys, spared: set[str], notify: Notify) -> Dataset:

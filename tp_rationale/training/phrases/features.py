@@ -18,6 +18,7 @@ from tp_rationale.encoders.mean_vector import MeanVector
 from tp_rationale.encoders.ngrams import Ngrams, count_ngrams
 from tp_rationale.encoders.sentence_encoder import SentenceEncoder
 from tp_rationale.encoders.transformer import read_transformer
+from tp_rationale.errors import RationaleError
 from tp_rationale.files import Arrays
 from tp_rationale.text.corpus import Corpus
 from tp_rationale.text.units import OPENS_UNIT
@@ -32,7 +33,7 @@ SENTIMENT = "intfloat/e5-small-v2"
 _SPELT_WORDS = 600_000
 """Beyond these, runs of characters cost more time and memory than they add."""
 _MOST_FEATURES, _MOST_WEIGHTS = 300_000, 6_000_000
-_BOTH_ENCODERS_WORDS, _SAVED_EVERY = 40_000, 1000
+_BOTH_ENCODERS_WORDS, _FEW_CLASSES, _SAVED_EVERY = 40_000, 10, 1000
 _MOST_WORK = 3_400_000
 """An encoder's layers times the words that it reads in a training: about five minutes on one core."""
 
@@ -85,6 +86,8 @@ class Features:
     read: np.ndarray
     title: str
     revision: str = ""
+    names: np.ndarray | None = None
+    """`[C, size]`: the direction of each class's name from the others', as an encoder reads them."""
 
     @property
     def is_encoder(self) -> bool:
@@ -127,7 +130,9 @@ def ngram_features(run: Run, table: PhraseTexts) -> Features:
     return Features(layer, matrix, np.ones(len(corpus), bool), "n-grams")
 
 
-def encode(run: Run, cache: VectorCache, layer: SentenceEncoder, phrases: Corpus) -> np.ndarray:
+def encode(
+    run: Run, cache: VectorCache, layer: SentenceEncoder, phrases: Corpus, phase: str = "encoding"
+) -> np.ndarray:
     """Return an encoder's vectors of some phrases. Those that are equal or stored are not read again."""
     keys, firsts, back = np.unique(phrase_keys(phrases), return_index=True, return_inverse=True)
     vectors = np.zeros((len(keys), layer.size), np.float16)
@@ -141,7 +146,7 @@ def encode(run: Run, cache: VectorCache, layer: SentenceEncoder, phrases: Corpus
         if len(unsaved) > _SAVED_EVERY or done == len(new.ids):
             cache.add(keys[unsaved], vectors[unsaved])
             unsaved = []
-        run.listener.advanced("encoding", done, len(new.ids))
+        run.listener.advanced(phase, done, len(new.ids))
     return vectors[back]
 
 
@@ -151,7 +156,8 @@ def _usual_encoders(run: Run, texts: Texts) -> list[str]:
         return []
     if run.config.language != "en":
         return [hub.MULTILINGUAL]
-    if len(texts.corpus.ids) <= _BOTH_ENCODERS_WORDS:
+    counted = ~texts.guessed | (run.targets.width > _FEW_CLASSES)  # two readings steady a few names
+    if texts.corpus.lengths[counted].sum() <= _BOTH_ENCODERS_WORDS:
         return [SENTIMENT, hub.ENGLISH]
     return [hub.ENGLISH if run.targets.width > 5 or run.targets.are_tags else SENTIMENT]
 
@@ -167,7 +173,8 @@ def _affordable(run: Run, texts: Texts, first: np.ndarray, layers: int) -> np.nd
     return read
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
+def unit_length(vectors: np.ndarray) -> np.ndarray:
+    """Scale each row to length 1."""
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
 
 
@@ -185,8 +192,13 @@ def _encoder_features(run: Run, table: PhraseTexts, name: str, held: np.ndarray)
     centre = (table.sizes[phrases] @ states / table.sizes[phrases].sum()).astype(np.float32)
     layer.centre.assign(centre)
     matrix = np.zeros((len(table.owners), size), np.float16)
-    matrix[phrases] = _unit(states - centre)
-    return Features(layer, matrix, read, name, revision)
+    matrix[phrases] = unit_length(states - centre)
+    if (names := table.texts.names) is None:
+        return Features(layer, matrix, read, name, revision)
+    shares = (names.classes == np.arange(run.targets.width)[:, None]).astype(np.float32)
+    named, means = shares.any(axis=1), unit_length(shares @ encode(run, cache, layer, names.corpus, "names"))
+    directions = unit_length(means - means[named].mean(axis=0)) * named[:, None]
+    return Features(layer, matrix, read, name, revision, directions)
 
 
 def vector_features(run: Run, table: PhraseTexts) -> Features:
@@ -207,6 +219,11 @@ def encoder_features(run: Run, table: PhraseTexts, held: np.ndarray) -> dict[str
         except hub.HubUnreachableError as error:
             if run.config.sentence_encoders:
                 raise
+            if table.texts.guessed.any():
+                raise RationaleError(
+                    f"{error} Only a sentence encoder can read the classes' names. Train once with a connection, "
+                    "or give a saved one's folder with --set sentence_encoders=DIR."
+                ) from error
             run.listener.notice(
                 f"{error} Training without a sentence encoder, which can cost 10 points on a few hundred texts."
             )

@@ -10,11 +10,12 @@ import tensorflow as tf
 
 from tp_rationale.players.pooling import Pooling
 from tp_rationale.targets import Targets
+from tp_rationale.training.cases import Texts
 from tp_rationale.training.phrases.features import Features, PhraseTexts
 
 _PEAK_STRENGTH = {True: 5.0, False: 0.4}
 """By whether features are sparse: a cross-entropy needs a weaker penalty than an SVM's hinge."""
-_PEAK_STEPS = 40
+_PEAK_STEPS, _GUESS_STRENGTH, _FEW_A_CLASS = 40, 2.0, 50
 
 
 class Setting(NamedTuple):
@@ -25,6 +26,10 @@ class Setting(NamedTuple):
     """Whether each feature is first scaled by its naive Bayes log-count ratio (Wang and Manning 2012)."""
     by_marks: bool = False
     """Whether each marked phrase is an example of its own."""
+    by_names: bool = False
+    """Whether the classes' names count as examples."""
+    by_guesses: bool = False
+    """Whether unlabelled texts are learnt from, as their classes' names have sorted them."""
 
 
 class Fit(NamedTuple):
@@ -114,8 +119,11 @@ def pooled_losses(targets: Targets) -> Losses:
     return lambda *arguments: [each.numpy() for each in traced(*arguments)]
 
 
-def settings(targets: Targets, member: Features, marked: bool) -> list[Setting]:
+def settings(targets: Targets, member: Features, texts: Texts) -> list[Setting]:
     """Return the settings that are worth their time. Ratios help most with tags, and need few classes."""
+    guesses = [Setting(_GUESS_STRENGTH, by_guesses=True)] if member.is_encoder and texts.guessed.any() else []
+    if not texts.judged.any():
+        return guesses
     if not scipy.sparse.issparse(member.matrix):
         found = [Setting(2.0), Setting(20.0)]
     elif targets.are_tags:
@@ -124,7 +132,15 @@ def settings(targets: Targets, member: Features, marked: bool) -> list[Setting]:
         found = [Setting(0.7), Setting(1.0, by_ratio=True)]
     else:
         found = [Setting(0.7)]
-    return [*found, found[-1]._replace(by_marks=True)] if marked else found
+    if texts.marked.any():
+        found.append(found[-1]._replace(by_marks=True))
+    if (
+        member.names is not None
+        and not targets.defaults.any()
+        and texts.judged.sum() < _FEW_A_CLASS * targets.width
+    ):
+        found.append(Setting(0.0, by_names=True))
+    return found + guesses
 
 
 def _ratios(summed: Any, truth: np.ndarray) -> np.ndarray:

@@ -35,6 +35,7 @@ from tp_rationale.training.phrases.features import (
 from tp_rationale.training.phrases.held_out_phrases import HeldOutPhrases
 from tp_rationale.training.phrases.linear_fit import Bags, Fit, Setting, fit_member, pooled_losses, settings
 from tp_rationale.training.phrases.stacking import Scores, Stack, select_members, stack
+from tp_rationale.training.phrases.zero_shot import fit_prototypes, with_guesses
 from tp_rationale.training.replicas import HUB_DIFFERS
 
 _ENOUGH_DEV, _ENOUGH_RARE, _FOLDS = 300, 100, 5
@@ -43,8 +44,8 @@ _MANY_ROWS = 2500
 _HELD_ROWS, _HELD_WORDS = 20_000, 600_000
 _BARS = {"encoder": (0.02, 1.0), NGRAMS: (0.003, 0.0), VECTORS: (0.003, 0.0), NETWORK: (0.005, 0.0)}
 """A member's least gain, as a share of the loss and in standard errors. The slower it is, the more it must add."""
-
-_HALF_A_POINT = 0.005
+_HALF_A_POINT, _TELLING_ROWS, _CHANCE = 0.005, 1000, 0.3
+"""On fewer held-out rows, static members must also lead by what they might owe to chance."""
 
 Key = tuple[str, Setting | None]
 
@@ -58,6 +59,7 @@ class Members(NamedTuple):
     """Whether the held-out texts come from all the rows, and not from dev alone."""
     linear: dict[str, Features]
     history: list[Row]
+    warnings: list[str]
 
     def describe(self) -> str:
         """Name the members."""
@@ -70,15 +72,18 @@ def _dev_suffices(run: Run, texts: Texts) -> bool:
     """A rare class needs all its rows to set its threshold by, unless the texts are too many to cross-validate."""
     of_rare = texts.truth[texts.in_dev].sum(axis=0)[texts.rare_classes(run.targets)]
     too_many = len(texts) > _HELD_ROWS or len(texts.corpus.ids) > _HELD_WORDS
-    return texts.in_dev.sum() >= _ENOUGH_DEV and (too_many or bool((of_rare >= _ENOUGH_RARE).all()))
+    enough = (texts.in_dev & ~texts.guessed).sum() >= _ENOUGH_DEV
+    return bool(enough and (too_many or (of_rare >= _ENOUGH_RARE).all()))
 
 
 def has_network(run: Run, texts: Texts) -> bool:
     """Tell whether a BiLSTM is tried. It has no folds, so it needs many rows and a dev split that can judge it."""
     config = run.config
     many = (~texts.in_dev).sum() >= _MANY_ROWS and _dev_suffices(run, texts)
-    return NETWORK in config.members and bool(
-        many or config.members == (NETWORK,) or config.encoder == "transformer"
+    return (
+        NETWORK in config.members
+        and not texts.guessed.any()
+        and bool(many or config.members == (NETWORK,) or config.encoder == "transformer")
     )
 
 
@@ -95,14 +100,16 @@ def _weigh(
 ) -> Arrays:
     """Choose and weigh the members. Return their kernels, and the scores of the texts whose fold is not negative."""
     targets, texts, held = run.targets, table.texts, folds >= 0
-    losses, weights = pooled_losses(targets), texts.weights(targets, run.config.class_weighting)
+    losses, weights = pooled_losses(targets), texts.weights(targets, run.config.class_weighting, held)
     phrases, numbers = table.of(held), np.unique(folds[held])
 
     @functools.cache
     def fit(name: str, setting: Setting, fold: int | None) -> Fit:
-        rows = linear[name].read & (folds != fold)
-        rows = rows if rows.any() else linear[name].read
-        bags, own = Bags.of(table, rows, weights), table.of(rows)
+        usable = linear[name].read & texts.known.any(axis=1) & (setting.by_guesses | ~texts.guessed)
+        rows = usable & (folds != fold) if (usable & (folds != fold)).any() else usable
+        bags, own = Bags.of(table, rows, texts.known if setting.by_guesses else weights), table.of(rows)
+        if setting.by_names and (names := linear[name].names) is not None:
+            return fit_prototypes(linear[name].of(own), bags, names)
         bags = bags.with_marks(targets, table.marks[own]) if setting.by_marks else bags
         return fit_member(targets, losses, linear[name].of(own), bags, setting)
 
@@ -117,9 +124,7 @@ def _weigh(
             found.bias[folds[held] == fold] = bias
         return found
 
-    tried = [
-        (name, each) for name in linear for each in settings(targets, linear[name], bool(texts.marked.any()))
-    ]
+    tried = [(name, each) for name in linear for each in settings(targets, linear[name], texts)]
     scores: dict[Key, Scores] = {(NETWORK, None): network} if network else {}
     for done, key in enumerate(tried, 1):
         scores[key] = out_of_fold(*key)
@@ -144,13 +149,17 @@ def _weigh(
         return dev_scores.quality(targets, texts.take(np.flatnonzero(held)), outputs)
 
     static = [name for name in linear if not linear[name].is_encoder]
-    if static and not {*names} <= {*static} and quality(static) >= quality(names) - _HALF_A_POINT:
-        names = static  # which explain a hundred times as fast
+    if static and not {*names} <= {*static} and not texts.guessed.any():
+        chance = max(_CHANCE * (held.sum() ** -0.5 - _TELLING_ROWS**-0.5), 0)
+        if quality(static) - chance >= quality(names) - _HALF_A_POINT:
+            names = static  # which explain a hundred times as fast
     best = stacked(*names)[0]
     # Marks and the classes' weights choose the mixture. Its scale is that of the texts as they come.
     if len(marked.truth) > len(bags.truth) or run.config.class_weighting:
         mixture = best.combine(scores)
-        scale = stack(targets, losses, Bags.of(table, held, texts.weights(targets, 0)), {"": mixture})[0]
+        scale = stack(targets, losses, Bags.of(table, held, texts.weights(targets, 0, held)), {"": mixture})[
+            0
+        ]
         best = Stack(
             {key: weight * scale.weights[""] for key, weight in best.weights.items()},
             best.offset * scale.weights[""] + scale.offset,
@@ -172,11 +181,16 @@ def fit_members(run: Run, texts: Texts) -> Members:
     """Fit each member that the config allows, and keep those that add to the others on held-out texts."""
     config, targets, table = run.config, run.targets, PhraseTexts(texts)
     with_network, cut = has_network(run, texts), f"-{config.phrase_length}" if config.phrase_length else ""
-    cross_validated = not with_network and not _dev_suffices(run, texts)
-    held = texts.in_dev | cross_validated
+    cross_validated = not with_network and texts.judged.any() and not _dev_suffices(run, texts)
+    held = texts.in_dev | (cross_validated & ~texts.guessed)
     linear = encoder_features(run, table, held) if "encoder" in config.members else {}
-    linear |= {NGRAMS: ngram_features(run, table)} if NGRAMS in config.members else {}
-    linear |= {VECTORS: vector_features(run, table)} if VECTORS in config.members else {}
+    warnings: list[str] = []
+    if texts.guessed.any():
+        texts, lines, warnings = with_guesses(targets[0], table, linear.values())
+        table = PhraseTexts(texts)
+        run.listener.notice("\n".join(lines))
+    for name, features in ((NGRAMS, ngram_features), (VECTORS, vector_features)):
+        linear |= {name: features(run, table)} if name in config.members and texts.judged.any() else {}
     run.replicas.agree(list(linear), HUB_DIFFERS)
     if not linear and not with_network:
         raise UsageError(
@@ -209,12 +223,10 @@ def fit_members(run: Run, texts: Texts) -> Members:
     )
     arrays["bias"] = (arrays["bias"] + arrays.get(NETWORK, 0) * network_bias).reshape(targets.real.shape)
     linear = {name: linear[name] for name in names if name in linear}
-    features = [each_phrase(run, "members", run.feeder.team.lexicon, mean_vector, corpus)]
-    features += [each.of(phrases) for each in linear.values() if each.is_encoder]
+    dense = [each_phrase(run, "members", run.feeder.team.lexicon, mean_vector, corpus)]
+    dense += [each.of(phrases) for each in linear.values() if each.is_encoder]
     scores, bias = (stored[name].reshape(-1, *targets.real.shape) for name in Scores._fields)
     own = texts.take(rows)
-    held_out = HeldOutPhrases(
-        PhraseTexts(own), np.hstack(features), scores, bias, deal_folds(run, own, FOLDS)
-    )
+    held_out = HeldOutPhrases(PhraseTexts(own), np.hstack(dense), scores, bias, deal_folds(run, own, FOLDS))
     ensemble = Ensemble({name: members[name] for name in names}, arrays)
-    return Members(ensemble, held_out, cross_validated, linear, history)
+    return Members(ensemble, held_out, bool(cross_validated), linear, history, warnings)

@@ -97,7 +97,7 @@ def play_game(run: Run, judge: Evaluator, held: HeldOutPhrases, rule: Enough) ->
         set_weights(before, **team.players)
         anchor = config.anchor if table.texts.marked.any() else 0.0
         own = replace(run, config=config.model_copy(update={"anchor": anchor, **settings}))
-        check = None if settings else lambda: scores(run, judge(held, rule))
+        check = None if settings or not table.texts.judged.any() else lambda: scores(run, judge(held, rule))
         history = play(Playing(own, training_set, budget, check, name, **team.players))
         return judge(held, rule), history
 
@@ -114,6 +114,8 @@ def play_game(run: Run, judge: Evaluator, held: HeldOutPhrases, rule: Enough) ->
 
 def describe_game(report: Row) -> str:
     """Say what the game and the third player added."""
+    if not dev_scores.has_score(report["start"]):
+        return f"The game was played on the guesses, and {'it' if report['kept'] else 'its start'} is kept."
     name = dev_scores.main_score(report["start"])
 
     def change(key: str, other: str) -> str:

@@ -23,6 +23,9 @@ from tp_rationale.training.phrases.phrase_game import describe_game, play_game, 
 from tp_rationale.training.phrases.tolerance import LOOSEST, describe_budget, fit_rule, shorter_phrases
 from tp_rationale.training.preparation import Recut
 
+_CALIBRATING_ROWS = 30
+_HARDER = " The texts that `review` picks are harder than most."
+
 
 def _whole_text(judge: Evaluator, held: HeldOutPhrases) -> np.ndarray:
     return judge(held, LOOSEST).full_text - judge.team.offsets.numpy()
@@ -31,7 +34,7 @@ def _whole_text(judge: Evaluator, held: HeldOutPhrases) -> np.ndarray:
 def _with_offsets(run: Run, judge: Evaluator, held: HeldOutPhrases, recall: float | None = None) -> Targets:
     """Set how readily the players give each rare class, and return the targets that say so."""
     texts = held.table.texts
-    judged = Judged(softmax(_whole_text(judge, held), axis=2), texts.truth, texts.known, "")
+    judged = Judged(softmax(_whole_text(judge, held), axis=2), texts.truth, texts.judged, "")
     targets = rare_classes.for_best_f1(run.targets, judged)
     targets = rare_classes.for_recall(targets, judged, recall) if recall else targets
     judge.team.offsets.assign(targets.offsets)
@@ -73,18 +76,26 @@ def train_phrase_players(run: Run, texts: Texts, recut: Recut) -> Trained:
     targets = _with_offsets(run, judge, held, config.required_recall)
     found = judge(held, rule := fit_rule(config, judge, held))
 
-    final = scores(run, found)
-    history = [*members.history, *history, {"phase": "final", "step": 0} | final]
-    run.listener.checked(history[-1])
-    final |= dev_scores.with_interval(
-        run.targets, own, found.outputs, "cross-validation" if members.cross_validated else "dev"
-    )
+    final, history = scores(run, found), [*members.history, *history]
     notices = [game and describe_game(game), describe_budget(config, rule.tolerance, whole_phrases, final)]
-    for notice in filter(None, [*notices, dev_scores.describe(final)]):
+    rows, warnings = np.flatnonzero(own.judged.any(axis=1)), members.warnings
+    if own.guessed.any() and len(rows) < _CALIBRATING_ROWS:
+        final["uncalibrated"] = True
+    own = own.take(rows)
+    if len(rows):
+        history.append({"phase": "final", "step": 0} | final)
+        run.listener.checked(history[-1])
+        split = "cross-validation" if members.cross_validated else "dev"
+        final |= dev_scores.with_interval(run.targets, own, found.outputs[rows], split)
+        notices.append(
+            dev_scores.describe(final) + (_HARDER if config.classes and config.corrections else "")
+        )
+        warnings = warnings + dev_scores.warnings(config, run.targets, own, final)
+    for notice in filter(None, notices):
         run.listener.notice(str(notice))
-    full_text, outputs = (each - targets.offsets for each in (found.full_text, found.outputs))
+    full_text, outputs = (each[rows] - targets.offsets for each in (found.full_text, found.outputs))
     held_out = HeldOut(
-        own.examples, full_text, own.examples, outputs, np.zeros_like(found.absent), own.truth, own.known
+        own.examples, full_text, own.examples, outputs, np.zeros_like(own.known), own.truth, own.known
     )
     targets = calibrate(run, targets, texts, held_out)
     networks = run.feeder.team
@@ -104,6 +115,6 @@ def train_phrase_players(run: Run, texts: Texts, recut: Recut) -> Trained:
         },
         history,
         final | ({"game": game} if game else {}),
-        dev_scores.warnings(config, run.targets, own, final),
+        warnings,
         held_out,
     )

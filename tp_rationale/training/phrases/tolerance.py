@@ -52,7 +52,7 @@ def shorter_phrases(config: Config, loosest: Rationales) -> int | None:
 def describe_budget(config: Config, tolerance: float, whole_phrases: Row | None, scores: Row) -> str | None:
     """Say what a tight budget costs. `whole_phrases` are the scores from before they were cut shorter."""
     found = []
-    if whole_phrases:
+    if whole_phrases and dev_scores.has_score(scores):
         name = dev_scores.main_score(scores)
         before, after = (dev_scores.figure(name, each[name]) for each in (whole_phrases, scores))
         found.append(

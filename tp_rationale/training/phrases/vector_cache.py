@@ -14,9 +14,8 @@ from tp_rationale.text.corpus import Corpus
 
 def phrase_keys(phrases: Corpus) -> np.ndarray:
     """Return a key for each phrase as it was typed."""
-    forms = np.array(phrases.forms, object)
-    typed = (b"\n".join(own).strip() for own in phrases.per_text(forms[phrases.form_ids]))
-    return np.frombuffer(b"".join(hashlib.blake2b(each, digest_size=8).digest() for each in typed), np.int64)
+    digests = (hashlib.blake2b(each, digest_size=8).digest() for each in phrases.as_typed())
+    return np.frombuffer(b"".join(digests), np.int64)
 
 
 class VectorCache:
