@@ -80,15 +80,7 @@ setup(
         **EXTRAS,
         "dev": [*TOOLS, *(name for names in EXTRAS.values() for name in names)],
         "gpu": ["tensorflow[and-cuda]>=2.22,<3; sys_platform == 'linux'"],
-        "benchmarks": [
-            "dask[dataframe,distributed]",
-            "lime",
-            "matplotlib",
-            "psutil",
-            "tokenizers",
-            "torch",
-            "transformers",
-        ],
+        "benchmarks": ["matplotlib", "psutil"],  # the peers are in benchmarks/requirements.txt
     },
     classifiers=[
         "Programming Language :: Python :: 3.11",

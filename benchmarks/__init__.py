@@ -1,1 +1,1 @@
-"""Speed and memory beside the alternatives. Run `python -m benchmarks`; docs/benchmarks.md has the method."""
+"""Measurements on real data. Each module is a command that prints Markdown, as docs/benchmarks.md lists."""

@@ -1,8 +1,6 @@
 """`python -m benchmarks.marks`: what token F1 and accuracy gain from the marks of some training rows."""
 
 import dataclasses
-import json
-import os
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -10,8 +8,7 @@ from typing import Any
 import click
 import numpy as np
 
-from benchmarks import tables
-from benchmarks.processes import ROOT, Figures
+from benchmarks.measuring import Figures, data_folder, grid, one_thread, save, saved
 from tp_rationale.datasets.sources import load_dataset
 from tp_rationale.examples import Dataset
 from tp_rationale.pipeline import train_on
@@ -24,7 +21,7 @@ SETS: dict[str, dict[str, Any]] = {
         "text_column": "text",
         "label_column": "sentiment",
         "rationale_column": "selected_text",
-        "members": "bilstm,ngrams",
+        "quality": "fastest",
     },
     "movies": {"rationale_column": "rationale", "fraction": 0.3},
     "hallmarks": {"rationale_column": "rationales", "fraction": 0.25},
@@ -32,13 +29,11 @@ SETS: dict[str, dict[str, Any]] = {
 COUNTS = ("0", "30", "100", "500", "all")
 
 
-def load(name: str, count: str, **settings: Any) -> tuple[Config, Dataset]:
+def load(name: str, count: str) -> tuple[Config, Dataset]:
     """Return a set in which `count` random training and dev rows keep their marks. Neutral tweets are left out."""
-    folder = Path(os.environ["TP_RATIONALE_DATA"], name)
+    folder = data_folder() / name
     files = {f"{path.stem}_file": path for path in folder.iterdir()}
-    config = load_config(
-        files.pop("train_file"), SETS[name] | files | {"learn_rationales": count != "0"} | settings
-    )
+    config = load_config(files.pop("train_file"), SETS[name] | files | {"learn_rationales": count != "0"})
     dataset = load_dataset(config)
     train, dev, test = (
         [row for row in rows if row.label != "neutral"] for rows in (dataset.train, dataset.dev, dataset.test)
@@ -50,15 +45,12 @@ def load(name: str, count: str, **settings: Any) -> tuple[Config, Dataset]:
     return config, dataclasses.replace(dataset, train=rows[: len(train)], dev=rows[len(train) :], test=test)
 
 
-def measure(name: str, count: str, shared: Path) -> Figures:
-    """Train, and return `evaluate`'s test scores. `shared` keeps what was encoded."""
+def measure(name: str, count: str, base: Path) -> Figures:
+    """Train, and return `evaluate`'s test scores. Trainings into one base folder share what was encoded."""
     config, dataset = load(name, count)
-    for members in shared.glob("*/stack*"):
-        members.unlink()
-    with tempfile.TemporaryDirectory() as folder:
-        model = train_on(config, dataset, Path(folder, "model"), Listener(), shared=shared)
-        model.rows_file("train").unlink()  # which spares the baselines and the audit
-        scores = model.evaluate(quick=True)
+    model = train_on(config, dataset, base, Listener())
+    model.rows_file("train").unlink()  # which spares the baselines and the audit
+    scores = model.evaluate(quick=True)
     return {
         "name": name,
         "rows": sum(bool(row.rationale or row.marks) for row in dataset.train + dataset.dev),
@@ -72,7 +64,7 @@ def table(results: list[Figures]) -> str:
     for each in results:
         shares = [f"{100 * each[key]:.1f}" for key in ("token_f1", "score", "selected_fraction")]
         lines.append([each["name"], f"{each['rows']:,}", *shares])
-    return tables.grid(lines)
+    return grid(lines)
 
 
 def draw(results: list[Figures], path: Path) -> None:
@@ -98,20 +90,16 @@ def draw(results: list[Figures], path: Path) -> None:
 @click.option("--set", "sets", multiple=True, type=click.Choice(SETS), default=list(SETS))
 @click.option("--marked", "counts", multiple=True, type=click.Choice(COUNTS), default=COUNTS)
 @click.option("--out", default="runs/marks", show_default=True, type=click.Path(path_type=Path))
-@click.option("--write-docs", is_flag=True, help="Put the table and the plot into the manual.")
-def main(sets: list[str], counts: list[str], out: Path, write_docs: bool) -> None:
-    """Measure what has no result yet, print the table and draw the plot. TP_RATIONALE_DATA names the data."""
-    out.mkdir(parents=True, exist_ok=True)
+def main(sets: list[str], counts: list[str], out: Path) -> None:
+    """Measure what has no result yet, print the table and draw the plot."""
+    one_thread()
     for name in sets:
-        with tempfile.TemporaryDirectory() as shared:
+        with tempfile.TemporaryDirectory() as folder:
             for count in counts:
                 if not (file := out / f"{name}.{count}.json").exists():
-                    file.write_text(json.dumps(measure(name, count, Path(shared))), "utf-8")
-    files = [out / f"{name}.{count}.json" for name in SETS for count in COUNTS]
-    results = [json.loads(file.read_text("utf-8")) for file in files if file.exists()]
-    draw(results, (ROOT / "docs" if write_docs else out) / "marks.png")
-    if write_docs:
-        tables.write("marks", table(results), tables.RESULTS)
+                    save(file, measure(name, count, Path(folder, "model")))
+    results = [each for name in SETS for count in COUNTS if (each := saved(out / f"{name}.{count}.json"))]
+    draw(results, out / "marks.png")
     click.echo(table(results))
 
 

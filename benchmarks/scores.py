@@ -1,15 +1,12 @@
 """`python -m benchmarks.scores`: `train` and `evaluate` on the presets, and on files as users bring them."""
 
 import json
-import os
-import re
 import tempfile
 from pathlib import Path
 
 import click
 
-from benchmarks import tables
-from benchmarks.processes import ROOT, Figures, call, python
+from benchmarks.measuring import Figures, cli, data_folder, grid, one_thread, save, saved
 from tp_rationale.settings.presets import preset_names
 
 _TWEETS = "--text-column text --label-column sentiment --rationale-column selected_text --fraction 0.25"
@@ -24,6 +21,7 @@ FILES = {
     "movies": ("train.jsonl", "test.jsonl", "--rationale-column rationale --fraction 0.3"),
     "hallmarks": ("train.jsonl", "test.jsonl", "--rationale-column rationales --fraction 0.25"),
     "restaurants": ("train.jsonl", "test.jsonl", "--rationale-column rationales"),
+    "contracts": ("train.csv", "test.csv", "--group-column contract"),
     "cebab": ("train.csv", "dev.csv", _ASPECTS),
 }
 """For each folder of `TP_RATIONALE_DATA`: its training file, its test file and the options."""
@@ -52,15 +50,12 @@ def _arguments(name: str, data: Path) -> list[object]:
 
 def measure(name: str, model: Path) -> Figures:
     """Train a run into the folder `model`. Return the training's costs and `evaluate`'s scores."""
-    data = Path(os.environ["TP_RATIONALE_DATA"])
-    trained = python("cli.py", "train", *_arguments(name, data), "--out", model)
-    scores = json.loads(python("cli.py", "evaluate", "--model", model, "--format", "json").output)
+    data = data_folder()
+    trained = cli("train", *_arguments(name, data), "--out", model)
+    scores = json.loads(cli("evaluate", "--model", model, "--format", "json").output)
     if scores["synthetic"]:
         raise SystemExit(f"{data} lacks the data of {name}. See docs/data.md for the presets' folders.")
-    figures = trained.costs | {"scores": scores}
-    if name == "cebab":
-        figures["edits"] = call("targets", "edits", str(model), str(data / "cebab/dev.csv"))
-    return figures
+    return {"cpu_seconds": trained.cpu_seconds, "gigabytes": trained.gigabytes, "scores": scores}
 
 
 def _percent(share: float | None) -> str:
@@ -110,53 +105,21 @@ def aspect_rows(results: dict[str, Figures]) -> list[list[str]]:
     return rows
 
 
-def _copy_reproduced(folder: Path) -> None:
-    """Put each table that `reproduce` left in a folder into its place in the manual, if it has one."""
-    for page in (tables.RESULTS, tables.PAPER):
-        for name in re.findall(r"<!-- reproduce (\S+) -->", (ROOT / page).read_text("utf-8")):
-            if not (file := folder / f"{name}.md").exists():
-                continue
-            if json.loads(file.with_suffix(".json").read_text("utf-8"))["synthetic"]:
-                raise SystemExit(f"{file} was made from the synthetic sample. Run it again on the real data.")
-            _title, _notes, scores, *_differences = file.read_text("utf-8").split("\n\n")
-            tables.write(f"reproduce {name}", scores.strip(), page)
-
-
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(RUNS))
 @click.option("--out", default="runs/scores", show_default=True, type=click.Path(path_type=Path))
-@click.option(
-    "--reproduced",
-    default="runs",
-    show_default=True,
-    type=click.Path(path_type=Path),
-    help="Where `reproduce` wrote its tables.",
-)
-@click.option("--write-docs", is_flag=True, help="Put these tables and `reproduce`'s into the manual.")
-def main(names: tuple[str, ...], out: Path, reproduced: Path, write_docs: bool) -> None:
+def main(names: tuple[str, ...], out: Path) -> None:
     """Measure the named runs that have no result yet, and print the tables of all that have one."""
-    if names and not os.environ.get("TP_RATIONALE_DATA"):
-        raise click.UsageError("The benchmark needs the real data. Set TP_RATIONALE_DATA to its folder.")
-    out.mkdir(parents=True, exist_ok=True)
-    files = {name: out / f"{name}.json" for name in RUNS}
+    one_thread()
     for name in names:
-        if not files[name].exists():
+        if not (file := out / f"{name}.json").exists():
             with tempfile.TemporaryDirectory() as folder:
-                files[name].write_text(json.dumps(measure(name, Path(folder, name))), "utf-8")
-    results = {name: json.loads(file.read_text("utf-8")) for name, file in files.items() if file.exists()}
+                save(file, measure(name, Path(folder, name)))
+    results = {name: figures for name in RUNS if (figures := saved(out / f"{name}.json"))}
     if not results:
         raise click.UsageError(f"{out} has no results. Name the runs to measure, such as beer-single.")
     usual = {name: figures for name, figures in results.items() if name not in _ONE_RATING}
-    for name, rows, page in (
-        ("scores", score_rows(usual), tables.RESULTS),
-        ("audit", audit_rows(usual), tables.RESULTS),
-        ("aspects", aspect_rows(results), tables.PAPER),
-    ):
-        click.echo((table := tables.grid(rows)) + "\n")
-        if write_docs:
-            tables.write(name, table, page)
-    if write_docs:
-        _copy_reproduced(reproduced)
+    click.echo("\n\n".join(map(grid, (score_rows(usual), audit_rows(usual), aspect_rows(results)))))
 
 
 if __name__ == "__main__":

@@ -1,15 +1,13 @@
 """`python -m benchmarks.serving MODEL`: `serve` under 32 clients with one text each, beside bulk `explain`."""
 
 import asyncio
-import itertools
 import json
-import os
 import re
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from urllib.parse import SplitResult, urlsplit
 
@@ -18,8 +16,7 @@ import numpy as np
 import psutil
 
 import tp_rationale
-from benchmarks.processes import ROOT, Figures, python
-from benchmarks.stopwatch import timed
+from benchmarks.measuring import ROOT, Figures, grid
 
 CLIENTS = 32
 
@@ -38,11 +35,10 @@ def _server(model: str) -> Iterator[tuple[psutil.Process, SplitResult]]:
             process.terminate()
 
 
-async def _load(url: SplitResult, texts: list[str], count: int, clients: int) -> list[float]:
+async def _load(url: SplitResult, texts: list[str], clients: int) -> list[float]:
     """Return each request's seconds. The clients are bare sockets, since they share the server's cores."""
     head = f"POST {url.path} HTTP/1.1\r\nHost: {url.netloc}\r\nContent-Length: ".encode()
-    bodies = [json.dumps({"instances": [text]}).encode() for text in texts]
-    requests = itertools.islice(itertools.cycle(bodies), count)
+    requests = iter([json.dumps({"instances": [text]}).encode() for text in texts])
     seconds = []
 
     async def client() -> None:
@@ -61,28 +57,23 @@ async def _load(url: SplitResult, texts: list[str], count: int, clients: int) ->
     return seconds
 
 
-def _phase(server: psutil.Process, url: SplitResult, texts: list[str], count: int, clients: int) -> Figures:
-    before = sum(server.cpu_times()[:2])
-    seconds, times = timed(lambda: asyncio.run(_load(url, texts, count, clients)))
+def _rates(process: psutil.Process, count: int, work: Callable[[], object]) -> Figures:
+    before, started = sum(process.cpu_times()[:2]), time.perf_counter()
+    work()
     return {
-        "a_second": count / times["wall"],
-        "a_processor_second": count / (sum(server.cpu_times()[:2]) - before),
-        "median_ms": 1000 * np.median(seconds),
-        "p99_ms": 1000 * np.percentile(seconds, 99),
+        "Texts a second": count / (time.perf_counter() - started),
+        "Texts a processor second": count / (sum(process.cpu_times()[:2]) - before),
     }
 
 
-def _medians(rounds: list[Figures]) -> Figures:
-    return {key: round(statistics.median(each[key] for each in rounds), 2) for key in rounds[0]}
-
-
-def _start(model: str) -> Figures:
-    """Seconds from a cold start to the first answer."""
-    started = time.perf_counter()
-    with _server(model) as (_, url):
-        asyncio.run(_load(url, ["a text"], 1, 1))
-        seconds = time.perf_counter() - started
-    return {"serve": seconds, "explain": python("cli.py", "explain", "a text", "--model", model).seconds}
+def _served(server: psutil.Process, url: SplitResult, texts: list[str], clients: int) -> Figures:
+    seconds: list[float] = []
+    rates = _rates(server, len(texts), lambda: seconds.extend(asyncio.run(_load(url, texts, clients))))
+    return rates | {
+        "Median, ms": 1000 * np.median(seconds),
+        "99th percentile, ms": 1000 * np.percentile(seconds, 99),
+        "Resident memory, MB": server.memory_info().rss / 1e6,
+    }
 
 
 @click.command()
@@ -91,38 +82,30 @@ def _start(model: str) -> Figures:
     "--texts", "count", default=2000, show_default=True, help="Texts in a round, from the stored rows."
 )
 @click.option("--rounds", default=3, show_default=True, help="Alternating rounds. Their medians are printed.")
-@click.option("--requests", default=100_000, show_default=True, help="Requests over which memory is watched.")
-def main(model: str, count: int, rounds: int, requests: int) -> None:
-    """Print the figures as JSON."""
+def main(model: str, count: int, rounds: int) -> None:
+    """Print the table. All but the processor seconds needs an idle machine."""
     loaded = tp_rationale.load(model)
     texts = [row.text for name in ("test", "dev", "train") for row in loaded.split(name)][:count]
-    figures = {"model": loaded.id, "texts": len(texts), "cores": os.cpu_count()}
-    figures["mean_words"] = round(np.mean([len(text.split()) for text in texts]))
-    figures["load_average_before"] = round(psutil.getloadavg()[0], 1)
-    figures["start_seconds"] = _medians([_start(model) for _ in range(rounds)])
     loaded.explain(texts[:CLIENTS])
     with _server(model) as (server, url):
-        _phase(server, url, texts, 4 * CLIENTS, CLIENTS)
-        bulk, served, memory = [], [], {}
-        for _ in range(rounds):
-            times = timed(lambda: loaded.explain(texts))[1]
-            bulk.append(
-                {
-                    "a_second": len(texts) / times["wall"],
-                    "a_processor_second": len(texts) / times["processor"],
-                }
-            )
-            served.append(_phase(server, url, texts, len(texts), CLIENTS))
-        figures |= {"bulk": _medians(bulk), "clients": _medians(served)}
-        figures["share_of_bulk"] = {
-            key: round(figures["clients"][key] / rate, 2) for key, rate in figures["bulk"].items()
+        asyncio.run(_load(url, texts[: 4 * CLIENTS], CLIENTS))
+        sides = {
+            f"`serve`, {CLIENTS} clients": lambda: _served(server, url, texts, CLIENTS),
+            "`serve`, one client": lambda: _served(server, url, texts[:100], 1),
+            "bulk `explain`": lambda: _rates(psutil.Process(), len(texts), lambda: loaded.explain(texts)),
         }
-        figures["one_client"] = _medians([_phase(server, url, texts, 100, 1)])
-        for tenth in range(11 if requests else 0):
-            if tenth:
-                _phase(server, url, texts, requests // 10, CLIENTS)
-            memory[tenth * (requests // 10)] = round(server.memory_info().rss / 1e6, 1)
-    click.echo(json.dumps(figures | {"resident_megabytes_after": memory}, indent=1))
+        columns = list(zip(*([measure() for measure in sides.values()] for _ in range(rounds)), strict=True))
+    rows = [
+        [
+            key,
+            *(
+                f"{statistics.median(each[key] for each in runs):,.0f}" if key in runs[0] else ""
+                for runs in columns
+            ),
+        ]
+        for key in columns[0][0]
+    ]
+    click.echo(grid([["", *sides], *rows]))
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""Our accuracy beside that of two ten-line baselines, from 100 training rows to all."""
+"""Our accuracy, speed and size beside those of the peers, from 8 training rows a class to all."""

@@ -1,90 +1,86 @@
-"""The three sides. Each learns from a cell's training rows alone, and labels its test rows."""
+"""Measuring one side on one cell."""
 
-import resource
+import re
 import tempfile
-import time
-import warnings
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, KFold
-from sklearn.pipeline import make_union
-from sklearn.preprocessing import normalize
-from sklearn.svm import LinearSVC
+from sklearn.metrics import accuracy_score, f1_score
 
 import tp_rationale
+from benchmarks import peers
 from benchmarks.accuracy.cells import SETS, Cell
-from benchmarks.accuracy.encoder import embed
-from benchmarks.processes import Figures, gigabytes
+from benchmarks.measuring import Figures, T, cli, megabytes, timed
 
-Answers = tuple[Any, Figures]
-"""A label for each test text, and whatever else the side reports."""
-
-
-def _tuned(model: Any, strengths: list[float], train: Any, labels: list[str], test: Any) -> Answers:
-    search = GridSearchCV(model, {"C": strengths}, cv=KFold(3, shuffle=True, random_state=0))
-    with warnings.catch_warnings(action="ignore"):  # of rare classes, and of fits that stop at their limit
-        search.fit(train, labels)
-    return search.predict(test), search.best_params_
+OURS = {"ours": [], "ours-fastest": ["--quality", "fastest"], "ours-best": ["--quality", "best"]}
+TITLES = {"ours": "ours", "ours-fastest": "ours, fastest", "ours-best": "ours, best"} | peers.TITLES
+_WARM_UP, _LEAST_SECONDS = 8, 1.0
 
 
-def tfidf(cell: Cell, _: Path) -> Answers:
-    """A linear SVM on words, pairs of words and runs of two to five characters."""
-    train, test = cell.split()
-    features = make_union(
-        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
-        TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, min_df=2),
-    )
-    known = features.fit_transform(train.texts)
-    model = LinearSVC(dual=True, tol=0.01, random_state=0)
-    return _tuned(model, [0.03, 0.1, 0.3, 1, 3], known, train.labels, features.transform(test.texts))
+def count_words(text: str) -> int:
+    """Count runs of letters and digits, as LIME and SHAP do."""
+    return len(re.findall(r"\w+", text))
 
 
-def encoder(cell: Cell, out: Path) -> Answers:
-    """Logistic regression on the frozen encoder's vectors, centred and scaled to length 1."""
-    train, test = cell.split()
-    vectors, seconds = embed(SETS[cell.name].encoder, train.texts + test.texts, out / f"{cell.name}.npz")
-    started, size = time.process_time(), len(train.texts)
-    vectors = normalize(vectors - vectors[:size].mean(axis=0))
-    model = LogisticRegression(max_iter=300)
-    labels, figures = _tuned(model, [0.3, 1, 3, 10, 30, 100], vectors[:size], train.labels, vectors[size:])
-    return labels, figures | {"cpu_seconds": seconds + time.process_time() - started}
+def _with_speed(answer: Callable[[list[str]], T], texts: list[str]) -> tuple[T, Figures]:
+    """Answer raw texts in one call, once the model is warm. A fast side is timed over several calls."""
+    answer(texts[:_WARM_UP])
+    times: list[float] = []
+    while sum(times) < _LEAST_SECONDS:
+        answers, seconds = timed(lambda: answer(texts))
+        times.append(seconds)
+    return answers, {"texts_a_second": len(texts) / float(np.median(times))}
 
 
-def ours(cell: Cell, _: Path) -> Answers:
-    """Our answers, each from its rationale. Words are counted between spaces, in answers that have spans."""
-    train, test = cell.split()
-    budget = {"fraction": fraction} if (fraction := SETS[cell.name].fraction) else {}
-    with tempfile.TemporaryDirectory() as folder:
-        model = tp_rationale.train(*train, test=tuple(test), out=f"{folder}/model", progress=False, **budget)
-        explanations = list(model.explain(test.texts))
-    shown = [each for each in explanations if each.basis == "spans"]
-    selected = sum(len(span.text.split()) for each in shown for span in each.spans)
-    return [each.label for each in explanations], {
-        "share_of_words": selected / max(sum(len(each.text.split()) for each in shown), 1),
-        "share_whole_text": 1 - len(shown) / len(explanations),
+def _explain(base: Path, texts: list[str]) -> tuple[list[str], Figures]:
+    model = tp_rationale.load(base)
+    answers, speed = _with_speed(model.explain, texts)
+    shown = [each for each in answers if each.evidence]
+    words = sum(count_words(span.text) for each in shown for span in each.evidence)
+    return [each.label or "" for each in answers], speed | {
+        "megabytes": megabytes(model.path),
+        "share_of_words": words / max(sum(count_words(each.text) for each in shown), 1),
+        "share_whole_text": float(np.mean([each.basis == "whole_text" for each in answers])),
+        "settings": {key: model.metadata.get(key) for key in ("members", "encoders")},
     }
 
 
-SIDES = {"ours": ours, "tfidf": tfidf, "encoder": encoder}
-
-
-def measure(side: str, cell: tuple[str, str, int], out: str) -> Figures:
-    """Return one side's figures in one cell. The memory is the peak of this process so far."""
-    cell = Cell(*cell)
+def _ours(side: str, cell: Cell, scratch: Path) -> tuple[list[str], Figures]:
+    """Training is the whole command, with its imports and its export. Every answer comes with its rationale."""
     train, test = cell.split()
-    started = time.process_time()
-    labels, figures = SIDES[side](cell, Path(out))
+    files = (train.write(scratch / "train.csv"), "--test", test.write(scratch / "test.csv"))
+    trained = cli("train", *files, "--out", scratch / "model", *OURS[side])
+    # A process sets TensorFlow up for the first model that it loads.
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        labels, figures = pool.submit(_explain, scratch / "model", test.texts).result()
+    return labels, figures | {"train_seconds": trained.cpu_seconds, "gigabytes": trained.gigabytes}
+
+
+def _peer(side: str, cell: Cell, scratch: Path, static: str | None, out: Path) -> tuple[list[str], Figures]:
+    train, test = cell.split()
+    fitted, figures = peers.fit(side, peers.Task(train, SETS[cell.name].english, static, out))
+    labels, speed = _with_speed(fitted.labels, test.texts)
+    fitted.save(scratch)
+    return labels, figures | speed | {"megabytes": megabytes(scratch)}
+
+
+def measure(side: str, cell: Cell, static: str | None, out: Path) -> Figures:
+    """Return a side's scores and costs. Times are processor seconds."""
+    train, test = cell.split()
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        labels, figures = (
+            _ours(side, cell, scratch) if side in OURS else _peer(side, cell, scratch, static, out)
+        )
     return {
         **cell._asdict(),
         "side": side,
         "digest": cell.digest(),
         "train_rows": len(train.texts),
         "test_rows": len(test.texts),
-        "accuracy": float(np.mean(np.array(labels) == np.array(test.labels))),
-        "cpu_seconds": time.process_time() - started,
-        "gigabytes": gigabytes(resource.getrusage(resource.RUSAGE_SELF)),
+        "accuracy": accuracy_score(test.labels, labels),
+        "macro_f1": f1_score(test.labels, labels, labels=sorted(set(test.labels)), average="macro"),
     } | figures

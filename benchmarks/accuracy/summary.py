@@ -1,97 +1,134 @@
-"""The table and the curve, from whatever results there are."""
+"""The tables and the plots, from whatever results there are."""
 
 from collections import defaultdict
 from pathlib import Path
-from statistics import mean
+from typing import Any
 
-from benchmarks.accuracy.cells import ALL, SETS, SIZES, TEN_A_CLASS
-from benchmarks.processes import Figures
-from benchmarks.tables import grid
+import click
 
-_TITLES = {"ours": "ours", "tfidf": "TF-IDF", "encoder": "frozen encoder"}
-_STYLES = {"ours": "o-", "tfidf": "s--", "encoder": "^:"}
-Grouped = dict[tuple[str, str], dict[str, list[Figures]]]
+from benchmarks.accuracy.cells import ALL, SETS
+from benchmarks.accuracy.sides import OURS, TITLES
+from benchmarks.measuring import Figures, grid
+
+Results = dict[tuple[str, str], dict[str, Figures]]
+"""Each side's figures, for each set and size."""
+_STYLES = {
+    "ours": ("#0072b2", "o"),
+    "ours-fastest": ("#56b4e9", "P"),
+    "ours-best": ("#002b49", "*"),
+    "tfidf": ("#e69f00", "s"),
+    "encoder": ("#009e73", "^"),
+    "model2vec": ("#cc79a7", "D"),
+    "setfit": ("#d55e00", "v"),
+}
+_SCORES = {"accuracy": "Accuracy, %", "macro_f1": "Macro F1, %"}
+_COSTS = {
+    "train_seconds": "Training, processor seconds",
+    "texts_a_second": "Texts a processor second",
+    "megabytes": "Size on disk, MB",
+}
+_SHOWN = {"share_of_words": "Words shown, %", "share_whole_text": "Answers from absence, %"}
+_COLUMNS = 3
 
 
-def _group(results: list[Figures]) -> Grouped:
-    """Return each side's samples for each set and size. Only samples that all its sides have are kept."""
-    groups: Grouped = defaultdict(lambda: defaultdict(list))
-    for each in sorted(results, key=lambda each: (list(SETS).index(each["name"]), SIZES.index(each["size"]))):
-        groups[each["name"], each["size"]][each["side"]].append(each)
-    for (name, size), sides in groups.items():
-        shared = set.intersection(*({each["digest"] for each in runs} for runs in sides.values()))
-        if not shared:
-            raise SystemExit(
-                f"The sides of {name} at {size} share no sample. Run them with the same options."
+def group(figures: list[Figures]) -> Results:
+    """Sort results into cells, and refuse a cell whose sides had different rows."""
+    results: Results = defaultdict(dict)
+    for each in sorted(figures, key=lambda each: (list(SETS).index(each["name"]), each["train_rows"])):
+        results[each["name"], each["size"]][each["side"]] = each
+    for (name, size), sides in results.items():
+        if len({each["digest"] for each in sides.values()}) > 1:
+            raise click.ClickException(
+                f"The sides of {name} at {size} had different rows. Measure them again."
             )
-        for runs in sides.values():
-            runs[:] = [each for each in runs if each["digest"] in shared]
-    return groups
+    return dict(results)
 
 
-def _percents(runs: list[Figures], key: str = "accuracy") -> list[float]:
-    return [100 * each[key] for each in runs]
+def _rows(size: str, sides: dict[str, Figures]) -> str:
+    return f"{next(iter(sides.values()))['train_rows']:,}" if size == ALL else size.replace("-", " ")
 
 
-def _rows(size: str, runs: list[Figures]) -> str:
-    return "10 a class" if size == TEN_A_CLASS else f"{runs[0]['train_rows']:,}"
+def _table(results: Results, key: str) -> str:
+    columns = [side for side in TITLES if any(key in sides.get(side, ()) for sides in results.values())]
+    lines = [["data", "rows", *(TITLES[side] for side in columns)]]
+    for (name, size), sides in results.items():
+        values = {side: each[key] for side, each in sides.items() if key in each}
+        if key in _COSTS:
+            cells = {side: f"{value:,.{int(value < 10)}f}" for side, value in values.items()}
+        else:
+            cells = {side: f"{100 * value:.{int(key in _SCORES)}f}" for side, value in values.items()}
+        if key in _SCORES:
+            best = max(cells.values(), key=float)
+            cells = {side: f"**{cell}**" if cell == best else cell for side, cell in cells.items()}
+        if cells:
+            lines.append([name, _rows(size, sides), *(cells.get(side, "–") for side in columns)])
+    return grid(lines) if columns else ""
 
 
-def table(results: list[Figures]) -> str:
-    """Return Markdown: mean accuracies with half their range over the samples, and our shares and costs."""
-    columns = ["data", "rows", "samples", *_TITLES.values(), "lead", "words", "whole text", "CPU s", "GB"]
-    lines = [columns]
-    for (name, size), sides in _group(results).items():
-        some = next(iter(sides.values()))
-        cells = [name, _rows(size, some), str(len(some))]
-        for side in _TITLES:
-            scores = _percents(sides.get(side, []))
-            spread = f" ± {(max(scores) - min(scores)) / 2:.1f}" if len(scores) > 1 else ""
-            cells.append(f"{mean(scores):.1f}{spread}" if scores else "")
-        if ours := sides.get("ours"):
-            peers = [mean(_percents(runs)) for side, runs in sides.items() if side != "ours"]
-            cells += [
-                f"{mean(_percents(ours)) - max(peers):+.1f}" if peers else "",
-                *(f"{mean(_percents(ours, key)):.0f}%" for key in ("share_of_words", "share_whole_text")),
-                f"{mean(each['cpu_seconds'] for each in ours):.0f}",
-                f"{max(each['gigabytes'] for each in ours):.1f}",
-            ]
-        lines.append(cells + [""] * (len(columns) - len(cells)))
-    return grid(lines)
+def tables(results: Results) -> str:
+    """Return Markdown: a table for each measure, with the best score of each line in bold."""
+    titles = _SCORES | _COSTS | _SHOWN
+    parts = [f"{title}:\n\n{table}" for key, title in titles.items() if (table := _table(results, key))]
+    processors = sorted({each["processor"] for sides in results.values() for each in sides.values()})
+    return "\n\n".join([*parts, f"On one thread of {' and '.join(processors)}. A dash was not measured."])
 
 
-def headline(results: list[Figures]) -> str:
-    """Return Markdown for 300 rows, ten a class and all, with the best of each line in bold."""
-    lines = [["data", "rows", *_TITLES.values()]]
-    for (name, size), sides in _group(results).items():
-        if size in ("300", TEN_A_CLASS, ALL) and sides.keys() == _TITLES.keys():
-            scores = [round(mean(_percents(sides[side])), 1) for side in _TITLES]
-            cells = [f"**{score}**" if score == max(scores) else str(score) for score in scores]
-            lines.append([name, _rows(size, sides["ours"]), *cells])
-    return grid(lines)
-
-
-def draw_curve(results: list[Figures], path: Path) -> None:
-    """Draw accuracy against training rows, a panel for each set. A bar spans the samples."""
+def _draw(panels: dict[str, dict[str, list[Figures]]], key: str, label: str, path: Path) -> None:
+    """Draw each panel's accuracies against `key`. A side's points are joined, and ours are the solid lines."""
     from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
-    groups = _group(results)
-    names = list(dict.fromkeys(name for name, _ in groups))
-    figure = Figure(figsize=(1 + 2.4 * len(names), 3.2), layout="constrained")
-    legend = {}
-    for name, panel in zip(names, figure.subplots(1, len(names), squeeze=False)[0], strict=True):
-        sizes = [sides for (each, size), sides in groups.items() if each == name and size != TEN_A_CLASS]
-        for number, (side, title) in enumerate(_TITLES.items()):
-            if found := [sides[side] for sides in sizes if side in sides]:
-                rows, scores = [runs[0]["train_rows"] for runs in found], list(map(_percents, found))
-                colour = f"C{number}"
-                [legend[title]] = panel.plot(rows, list(map(mean, scores)), _STYLES[side], color=colour, ms=4)
-                panel.vlines(rows, list(map(min, scores)), list(map(max, scores)), colour, linewidth=1)
-        panel.set(title=name, xscale="log")
+    def style(side: str) -> dict[str, Any]:
+        colour, marker = _STYLES[side]
+        size = 10 if marker == "*" else 6
+        return {"color": colour, "marker": marker, "ms": size, "ls": "-" if side in OURS else ":"}
+
+    columns, lines = min(len(panels), _COLUMNS), -(-len(panels) // _COLUMNS)
+    figure = Figure(figsize=(9.6, 0.8 + 2.6 * lines), layout="constrained")
+    for number, (title, sides) in enumerate(panels.items(), 1):
+        panel = figure.add_subplot(lines, columns, number)
+        for side, runs in sides.items():
+            scores = [100 * each["accuracy"] for each in runs]
+            panel.plot([each[key] for each in runs], scores, zorder=2 + (side in OURS), **style(side))
+        panel.set(title=title, xscale="log")
+        panel.margins(0.1)
+        low, high = panel.get_xlim()
+        if high < 30 * low:
+            panel.xaxis.get_major_locator().set_params(subs=(1, 2, 5))
         panel.tick_params(which="minor", labelbottom=False)
         panel.xaxis.set_major_formatter("{x:,.0f}")
         panel.grid(alpha=0.3)
-    figure.supxlabel("training rows", size="medium")
+    drawn = [side for side in TITLES if any(side in sides for sides in panels.values())]
+    handles = [Line2D([], [], label=TITLES[side], **style(side)) for side in drawn]
+    for handle in handles if key != "train_rows" else ():
+        handle.set_linestyle("")
+    figure.legend(handles=handles, loc="outside upper center", ncols=len(handles), frameon=False)
+    figure.supxlabel(label, size="medium")
     figure.supylabel("test accuracy, %", size="medium")
-    figure.legend(legend.values(), legend, loc="outside upper center", ncols=len(legend), frameon=False)
     figure.savefig(path, dpi=110)
+
+
+def draw_curve(results: Results, path: Path) -> None:
+    """Draw accuracy against training rows, with a panel for each set."""
+    panels: dict[str, dict[str, list[Figures]]] = defaultdict(lambda: defaultdict(list))
+    for (name, _), sides in results.items():
+        for side, figures in sides.items():
+            panels[name][side].append(figures)
+    _draw(panels, "train_rows", "training rows", path)
+
+
+def draw_speed(results: Results, path: Path) -> None:
+    """Draw accuracy against speed. Each set is shown at its size that has the most sides, and then the most rows."""
+    panels = {}
+    for name in dict.fromkeys(name for name, _ in results):
+        sizes = [size for each, size in reversed(results) if each == name]
+        size = max(sizes, key=lambda size: len(results[name, size]))
+        sides = results[name, size]
+        title = f"{name}, {_rows(size, sides)}{'' if size.endswith('class') else ' rows'}"
+        panels[title] = {side: [figures] for side, figures in sides.items()}
+    _draw(
+        panels,
+        "texts_a_second",
+        "texts a processor second (ours are explained, the others only labelled)",
+        path,
+    )

@@ -1,1 +1,0 @@
-"""What `review` finds. docs/review.md has the figures."""
