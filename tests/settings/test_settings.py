@@ -21,7 +21,7 @@ def decided(counts, length, data=None, **given):
 
 def test_every_setting_is_in_the_manual():
     docs = Path(__file__).parents[2] / "docs"
-    manual = (docs / "settings.md").read_text("utf-8") + (docs / "data.md").read_text("utf-8")
+    manual = "".join((docs / page).read_text("utf-8") for page in ("settings.md", "data.md", "research.md"))
     assert [name for name in Config.model_fields if f"`{name}`" not in manual] == []
 
 
