@@ -1,4 +1,4 @@
-"""A frozen pretrained sentence encoder, which reads each phrase as its own tokenizer would."""
+"""A pretrained sentence encoder, which reads each phrase as its own tokenizer would."""
 
 import keras
 import tensorflow as tf
@@ -20,11 +20,11 @@ class SentenceEncoder(keras.layers.Layer):
     `arrays` has `centre`, the `prefix` that the model expects before a text, and a transformer's under `transformer.`.
     """
 
-    def __init__(self, arrays: Arrays) -> None:
+    def __init__(self, arrays: Arrays, tuned: bool = False) -> None:
         super().__init__()
         pretrained = under("transformer.", arrays)
         self.backbone = backbone = Backbone(pretrained)
-        self.transformer = Transformer(backbone, pretrained, tuned=False, entities=False)
+        self.transformer = Transformer(backbone, pretrained, tuned=tuned, entities=False)
         self.size = self.transformer.size
         self.centre = frozen_weight(self, "centre", arrays["centre"])
         prefix = str(arrays["prefix"])
@@ -53,8 +53,8 @@ class SentenceEncoder(keras.layers.Layer):
         middle += take(totals, piece_run) * (2 * place + 1) // (2 * count)
         return take(pieces, chosen), tf.gather(at, rank(middle + 1, ends))
 
-    def call(self, words: Words) -> tf.Tensor:
-        """Return `[P, L, size]`, whose sum over a phrase's words is its features."""
+    def call(self, words: Words, at_once: bool = False) -> tf.Tensor:
+        """Return `[P, L, size]`, whose sum over a phrase's words is its features. A gradient needs them `at_once`."""
         pieces, owners = self.pieces(words)
         before, count = len(self.opening), tf.size(words.lengths)
         slots = positions(owners[:, 0]) + [0, before]  # noqa: RUF005
@@ -64,7 +64,11 @@ class SentenceEncoder(keras.layers.Layer):
         width = tf.reduce_max(sizes)
         ids = tf.scatter_nd(slots, pieces, [count, width]) + tf.pad(self.opening, [[0, width - before]])
         ids = tf.where(tf.range(width) == sizes[:, None] - 1, self.backbone.closer, ids)
-        states, firsts = self._encode(ids, sizes)
+        states, firsts = (
+            (self._states(ids, sizes), tf.cumsum(sizes, exclusive=True))
+            if at_once
+            else self._encode(ids, sizes)
+        )
         own = tf.gather(states, take(firsts, slots[:, 0]) + slots[:, 1])
         by_word = tf.scatter_nd(owners, own, [count, tf.shape(words.ids)[1], self.size])
         # The states of the prefix and of the two marks belong to all words alike.
@@ -73,6 +77,12 @@ class SentenceEncoder(keras.layers.Layer):
         by_word += evenly * tf.reduce_sum(tf.gather(states, marks), axis=1, keepdims=True)
         return _of_unit_sum(_of_unit_sum(by_word) - evenly * self.centre.value)
 
+    def _states(self, ids: tf.Tensor, sizes: tf.Tensor) -> tf.Tensor:
+        width = tf.shape(ids)[1]
+        inputs, valid = self.backbone.embed(ids), tf.range(width) < sizes[:, None]
+        states = self.transformer.encode(inputs + self.backbone.positions.value[:width], valid, None)
+        return tf.gather_nd(states, tf.where(valid))
+
     def _encode(self, ids: tf.Tensor, sizes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Return the flat states of `ids [P, T]`, and where each row's begin. Rows of like size go together."""
         sizes, order = tf.math.top_k(sizes, tf.size(sizes))
@@ -80,10 +90,8 @@ class SentenceEncoder(keras.layers.Layer):
         def step(start: tf.Tensor, found: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
             width = sizes[start]
             end = start + tf.maximum(_PIECES_AT_ONCE // width, 1)
-            inputs = self.backbone.embed(tf.gather(ids, order[start:end])[:, :width])
-            valid = tf.range(width) < sizes[start:end, None]
-            states = self.transformer.encode(inputs + self.backbone.positions.value[:width], valid, None)
-            return end, found.write(found.size(), tf.gather_nd(states, tf.where(valid)))
+            states = self._states(tf.gather(ids, order[start:end])[:, :width], sizes[start:end])
+            return end, found.write(found.size(), states)
 
         found = tf.TensorArray(tf.float32, 0, True, infer_shape=False, element_shape=[None, self.size])
         _, found = tf.while_loop(

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from tp_rationale.encoders.lexicon import frozen_weight
@@ -18,11 +19,11 @@ from tp_rationale.text.words import Words, phrases_of
 
 
 class PhraseNetwork(keras.Model):
-    """`reader` gives a phrase its scores."""
+    """A member that learns by gradient steps, through the pooling of its phrases' scores."""
 
-    def __init__(self, reader: Predictor, targets: Targets) -> None:
+    def __init__(self, targets: Targets) -> None:
         super().__init__(name="network")
-        self.reader, self.pooling = reader, Pooling(targets)
+        self.pooling = Pooling(targets)
         self.bias = self.add_weight(targets.real.shape, "zeros", name="bias")
         self.bias.assign(1.5 * targets.defaults)  # about the peak of phrases that say nothing
         self.built = True
@@ -30,21 +31,66 @@ class PhraseNetwork(keras.Model):
     def call(self, words: Words, seed: tf.Tensor | None = None) -> tf.Tensor:
         """Return the outputs `[B, T·C]` of whole texts."""
         phrases, source, target = phrases_of(words)
-        scores = tf.reshape(self.reader(phrases, seed=seed), [-1, *self.bias.shape])
+        scores = tf.reshape(self.scores(phrases, seed), [-1, *self.bias.shape])
         owners, sizes = tf.math.segment_max(source[:, 0], target[:, 0]), tf.cast(phrases.lengths, tf.float32)
         outputs = self.pooling.by_text(scores, sizes, owners, self.bias.value, tf.size(words.lengths))
         return tf.reshape(outputs, [-1, self.pooling.eligible.size])
 
+    def scores(self, phrases: Words, seed: tf.Tensor | None = None) -> tf.Tensor:
+        """Return `[P, T·C]`. A `seed` is given while it learns."""
+        raise NotImplementedError
+
     def shares(self, phrases: Words) -> tf.Tensor:
-        """Return `[P, L, T·C]`, whose sum over a phrase is its scores. A word has the states that peak at it."""
+        """Return `[P, L, T·C]`, whose sum over a phrase is its scores."""
+        raise NotImplementedError
+
+
+def _evenly(phrases: Words, values: tf.Tensor) -> tf.Tensor:
+    return (phrases.sizes / tf.reduce_sum(phrases.sizes, axis=1, keepdims=True))[..., None] * values
+
+
+class PhraseBiLSTM(PhraseNetwork):
+    """The paper's predictor, on one phrase at a time."""
+
+    def __init__(self, reader: Predictor, targets: Targets) -> None:
+        super().__init__(targets)
+        self.reader = reader
+
+    def scores(self, phrases: Words, seed: tf.Tensor | None = None) -> tf.Tensor:
+        return self.reader(phrases, seed=seed)
+
+    def shares(self, phrases: Words) -> tf.Tensor:
+        """A word has the states that peak at it."""
         states = self.reader.encoder(phrases) + tf.where(phrases.valid, 0.0, -2.0)[..., None]
         peaks = tf.one_hot(tf.argmax(states, axis=1), tf.shape(states)[1], axis=1)
-        evenly = phrases.sizes / tf.reduce_sum(phrases.sizes, axis=1, keepdims=True)
         head = self.reader.head
-        return tf.tensordot(states * peaks, head.kernel.value, 1) + evenly[..., None] * head.bias.value
+        return tf.tensordot(states * peaks, head.kernel.value, 1) + _evenly(phrases, head.bias.value)
 
 
-NETWORK, NGRAMS, VECTORS = "bilstm", "ngrams", "vectors"
+class TunedEncoder(PhraseNetwork):
+    """A sentence encoder that learns, under a linear head."""
+
+    def __init__(self, encoder: SentenceEncoder, targets: Targets) -> None:
+        super().__init__(targets)
+        self.encoder = encoder
+        self.kernel = self.add_weight((encoder.size, targets.outputs), "zeros", name="kernel")
+        self.offset = self.add_weight((targets.outputs,), "zeros", name="offset")
+
+    def start_from(self, kernel: np.ndarray, offset: np.ndarray, bias: np.ndarray) -> None:
+        """Take over a linear member's head."""
+        self.kernel.assign(kernel)
+        self.offset.assign(offset)
+        self.bias.assign(bias.reshape(self.bias.shape))
+
+    def scores(self, phrases: Words, seed: tf.Tensor | None = None) -> tf.Tensor:
+        features = tf.reduce_sum(self.encoder(phrases, at_once=seed is not None), axis=1)
+        return tf.matmul(features, self.kernel.value) + self.offset.value
+
+    def shares(self, phrases: Words) -> tf.Tensor:
+        return tf.tensordot(self.encoder(phrases), self.kernel.value, 1) + _evenly(phrases, self.offset.value)
+
+
+BILSTM, NGRAMS, TUNED, VECTORS = "bilstm", "ngrams", "tuned", "vectors"
 Member = MeanVector | Ngrams | SentenceEncoder | PhraseNetwork
 
 
@@ -66,7 +112,7 @@ def mean_vector(phrases: Words) -> tf.Tensor:
 class Ensemble(keras.layers.Layer):
     """Adds up its members' scores.
 
-    `arrays` has under each member's name its kernel `[size, T·C]`, or for the network its weights `[T·C]`. `offset`
+    `arrays` has under each member's name its kernel `[size, T·C]`, or for a network its weights `[T·C]`. `offset`
     is added to every phrase's scores, and `bias` to a text's outputs.
     """
 

@@ -128,7 +128,8 @@ class Networks:
     def new_predictor(self, name: str) -> Predictor:
         """Return a predicting network, seeded by its name."""
         random = self._random(name)
-        return Predictor(self._encoder(self.config.encoder, random), self.targets.outputs, random, name)
+        kind = "bilstm" if self.config.reads_phrases else self.config.encoder
+        return Predictor(self._encoder(kind, random), self.targets.outputs, random, name)
 
     def new_generator(self) -> keras.Model:
         """Return a generator of words."""

@@ -194,6 +194,11 @@ class Config(GameSettings, ScheduleSettings, BudgetSettings, ClassifierSettings)
         """Whether the finished model has one in a network."""
         return "transformer" in (self.encoder, self.generator_encoder)
 
+    @property
+    def tunes_encoder(self) -> bool:
+        """Whether phrase players fine-tune a sentence encoder."""
+        return self.reads_phrases and self.encoder == "transformer" and self.fine_tune
+
     def part(self, group: type[BaseModel]) -> dict[str, Any]:
         """Return the values of one group of settings."""
         return self.model_dump(include=set(group.model_fields))

@@ -88,6 +88,7 @@ def fill_defaults(config: Config, data: Profile) -> Config:
     departures: list[tuple[bool, dict[str, Any]]] = [
         (True, {"language": data.language, "unit": unit}),
         (small or transformer, {"batch_size": 32}),
+        (phrases and transformer, {"batch_size": 16, "batch_words": 1000, "classifier_rate": 1.25e-3}),
         (small or many, {"pretrained_size": 384, "dropout": 0.4}),
         (many, {"units": 128}),
         (data.tags or data.skewed, {"class_weighting": 0.5}),
@@ -98,7 +99,8 @@ def fill_defaults(config: Config, data: Profile) -> Config:
     found = {key: value for holds, values in departures if holds for key, value in values.items()}
     # An empty `words` asks for the usual budget, whereas an empty `pieces` lifts the ceiling.
     given = config.model_dump(exclude_unset=True, exclude=None if config.words else {"words"})
-    texts_a_step = min(make_config(found | given).batch_size, max(config.batch_words / length, 1))
+    batches = make_config(found | given)
+    texts_a_step = min(batches.batch_size, max(batches.batch_words / length, 1))
     steps = phase_steps(rows, length, texts_a_step, many, transformer, data.cases, linear)
     game = _PHRASE_GAME | (_WITH_MARKS if config.learn_rationales else {})
     own = game if phrases else _budget(config, length, len(counts), data.marked_words)

@@ -27,10 +27,10 @@ def phase_steps(
         return math.ceil(min(max(epochs * rows / texts_a_step, small_set), most_words / words_a_step, 20_000))
 
     classifier_epochs = 2 if transformer else 4
-    if many_classes:
+    if many_classes and not (transformer and linear):
         classifier_epochs = 4 if transformer else 6 if linear else 12
     return {
-        "classifier_steps": steps(classifier_epochs, 200, 12e6),
+        "classifier_steps": steps(classifier_epochs, 12 if transformer and linear else 200, 12e6),
         "game_steps": steps(cases * (1 if transformer else 2.5), 150, 2.5e6),
         "final_steps": steps(cases * (1 if transformer else 2.5 if many_classes else 0.7), 40, 1e6),
     }

@@ -23,7 +23,7 @@ _PRETRAINING_RATE = 5e-3
 
 
 class Classifying(Phase):
-    """A classifier learns from full texts, and is checked on `held`."""
+    """A classifier learns from full texts, and is checked on any `held`."""
 
     shareable = True
 
@@ -31,13 +31,15 @@ class Classifying(Phase):
         self,
         run: Run,
         training_set: TrainingSet,
-        held: Texts,
+        held: Texts | None,
         name: str,
         steps: int,
         rate: float,
         classifier: keras.Model,
     ) -> None:
-        super().__init__(run, training_set, name, steps, 4, rate, classifier=classifier)
+        super().__init__(
+            run, training_set, name, steps, 1 if held is None else 4, rate, classifier=classifier
+        )
         self.held = held
 
     def step(self, batch: Batch, controls: Controls, seed: tf.Tensor) -> Report:
@@ -46,6 +48,8 @@ class Classifying(Phase):
 
     def check(self) -> Row:
         run, held = self.run, self.held
+        if held is None:
+            return {}
         outputs = run.feeder.predict(self.players["classifier"], held.corpus)
         weights = held.weights(run.targets, run.config.class_weighting)[held.known]
         merit = dev_scores.merit(

@@ -17,7 +17,7 @@ from tp_rationale.training.cases import Texts
 from tp_rationale.training.checkpoints import Checkpoints, digest
 from tp_rationale.training.events import Listener
 from tp_rationale.training.loop import Run
-from tp_rationale.training.phrases.members import has_network
+from tp_rationale.training.phrases.members import has_bilstm
 from tp_rationale.training.preparation import Prepared
 from tp_rationale.training.replicas import HUB_DIFFERS, Replicas
 from tp_rationale.training.words.aspects import require_aspects
@@ -43,7 +43,7 @@ def start_run(prepared: Prepared, replicas: Replicas, checkpoints: Checkpoints, 
     vectors = migrations.word_vectors(vectors, lambda packed: hashed(unpack_strings(packed)).numpy())
     replicas.agree({name: values.shape for name, values in vectors.items()}, HUB_DIFFERS)
     transformer: Arrays = {}
-    if config.uses_transformer:
+    if config.uses_transformer and not config.reads_phrases:
         if config.transformer == ENGLISH and config.language != "en":
             listener.notice(
                 "The texts do not look English, and the default transformer knows no other language. "
@@ -64,10 +64,13 @@ def _phrase_costs(run: Run, texts: Texts) -> dict[str, float]:
     """Return the phases with their rough costs, in steps of a BiLSTM classifier."""
     config, words = run.config, len(texts.corpus.ids)
     encodes = "encoder" in config.members and bool(config.sentence_encoders or config.vectors != "corpus")
-    heavy = 12.0 if config.encoder == "transformer" else 1.2
+    tuning = dict.fromkeys(
+        ["tuning-1", "tuning-2", "tuning-3", "tuning"] if config.tunes_encoder else [], 12.0
+    )
     return {
         "encoding": min(words, 300_000) / 40 if encodes else 0,
-        "bilstm": heavy * config.classifier_steps if has_network(run, texts) else 0,
+        "bilstm": 1.2 * config.classifier_steps if has_bilstm(run, texts) else 0,
+        **{name: cost * config.classifier_steps for name, cost in tuning.items()},
         "members": 50 + words / 1000,
         "control": 0.4 * config.game_steps if config.third_player else 0,
         "game": 0.4 * config.game_steps,

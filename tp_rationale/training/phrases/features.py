@@ -94,6 +94,14 @@ class Features:
         """Whether a transformer reads each phrase, which is slow."""
         return isinstance(self.layer, SentenceEncoder)
 
+    def tunable(self) -> SentenceEncoder:
+        """Return a copy of the encoder whose layers can learn."""
+        layer = self.layer
+        assert isinstance(layer, SentenceEncoder)
+        return SentenceEncoder(
+            _pretrained(self.title, layer.transformer.window) | {"centre": layer.centre.numpy()}, True
+        )
+
     def of(self, phrases: np.ndarray) -> Any:
         """Return the features of some phrases."""
         return self.matrix[phrases].astype(np.float32, copy=False)
@@ -152,7 +160,11 @@ def encode(
 
 def _usual_encoders(run: Run, texts: Texts) -> list[str]:
     """MiniLM is the better at topics and intents, and e5 at sentiment. On little text, both are tried."""
-    if run.config.vectors == "corpus":  # the user has asked for nothing to be fetched
+    if run.config.tunes_encoder and "transformer" in run.config.model_fields_set:
+        return [run.config.transformer]
+    if (
+        run.config.vectors == "corpus" and not run.config.tunes_encoder
+    ):  # the user has asked for nothing to be fetched
         return []
     if run.config.language != "en":
         return [hub.MULTILINGUAL]
@@ -178,20 +190,28 @@ def unit_length(vectors: np.ndarray) -> np.ndarray:
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
 
 
-def _encoder_features(run: Run, table: PhraseTexts, name: str, held: np.ndarray) -> Features:
-    pretrained = read_transformer(name, run.config.transformer_window)
-    arrays: Arrays = {f"transformer.{part}": values for part, values in pretrained.items()}
-    size, revision = pretrained["word_embeddings"].shape[1], str(pretrained["revision"])
+def _pretrained(name: str, window: int) -> Arrays:
+    """Return what a `SentenceEncoder` is made from, before it has a centre."""
+    arrays = read_transformer(name, window)
     as_trained = "query:" if re.search(r"(?i)(^|[-_])e5([-_]|$)", PurePath(name).name) else ""
-    layer = SentenceEncoder(arrays | {"centre": np.zeros(size, np.float32), "prefix": np.array(as_trained)})
+    own = {"centre": np.zeros(arrays["word_embeddings"].shape[1], np.float32), "prefix": np.array(as_trained)}
+    return own | {f"transformer.{part}": values for part, values in arrays.items()}
+
+
+def _encoder_features(run: Run, table: PhraseTexts, name: str, held: np.ndarray) -> Features:
+    arrays = _pretrained(name, run.config.transformer_window)
+    layer, revision = SentenceEncoder(arrays), str(arrays["transformer.revision"])
     read = _affordable(run, table.texts, held, layer.backbone.shape["layers"])
-    weights = revision or zlib.crc32(b"".join(each.tobytes() for _, each in sorted(pretrained.items())))
-    folder = run.rows and run.rows / f"vectors-{digest([weights, as_trained, run.config.transformer_window])}"
+    weights = revision or zlib.crc32(b"".join(each.tobytes() for _, each in sorted(arrays.items())))
+    folder = (
+        run.rows
+        and run.rows / f"vectors-{digest([weights, str(arrays['prefix']), layer.transformer.window])}"
+    )
     phrases, cache = table.of(read), VectorCache(folder, run.replicas.chief)
     states = encode(run, cache, layer, table.corpus.take(phrases))
     centre = (table.sizes[phrases] @ states / table.sizes[phrases].sum()).astype(np.float32)
     layer.centre.assign(centre)
-    matrix = np.zeros((len(table.owners), size), np.float16)
+    matrix = np.zeros((len(table.owners), layer.size), np.float16)
     matrix[phrases] = unit_length(states - centre)
     if (names := table.texts.names) is None:
         return Features(layer, matrix, read, name, revision)
@@ -217,7 +237,7 @@ def encoder_features(run: Run, table: PhraseTexts, held: np.ndarray) -> dict[str
         try:
             found[f"encoder-{number}"] = _encoder_features(run, table, name, held)
         except hub.HubUnreachableError as error:
-            if run.config.sentence_encoders:
+            if run.config.sentence_encoders or run.config.tunes_encoder:
                 raise
             if table.texts.guessed.any():
                 raise RationaleError(

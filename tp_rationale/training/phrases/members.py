@@ -8,11 +8,12 @@ import numpy as np
 from tp_rationale.errors import UsageError
 from tp_rationale.files import Arrays, under
 from tp_rationale.players.ensemble import (
-    NETWORK,
+    BILSTM,
     NGRAMS,
+    TUNED,
     VECTORS,
     Ensemble,
-    Member,
+    PhraseBiLSTM,
     PhraseNetwork,
     mean_vector,
 )
@@ -32,17 +33,24 @@ from tp_rationale.training.phrases.features import (
     ngram_features,
     vector_features,
 )
+from tp_rationale.training.phrases.fine_tuning import fine_tune
 from tp_rationale.training.phrases.held_out_phrases import HeldOutPhrases
 from tp_rationale.training.phrases.linear_fit import Bags, Fit, Setting, fit_member, pooled_losses, settings
 from tp_rationale.training.phrases.stacking import Scores, Stack, select_members, stack
 from tp_rationale.training.phrases.zero_shot import fit_prototypes, with_guesses
 from tp_rationale.training.replicas import HUB_DIFFERS
 
-_ENOUGH_DEV, _ENOUGH_RARE, _FOLDS = 300, 100, 5
+_ENOUGH_DEV, _ENOUGH_RARE, _FOLDS, _TUNED_FOLDS = 300, 100, 5, 3
 """With fewer dev rows, the linear members learn from those too, and are judged by cross-validation on all."""
 _MANY_ROWS = 2500
 _HELD_ROWS, _HELD_WORDS = 20_000, 600_000
-_BARS = {"encoder": (0.02, 1.0), NGRAMS: (0.003, 0.0), VECTORS: (0.003, 0.0), NETWORK: (0.005, 0.0)}
+_BARS = {
+    "encoder": (0.02, 1.0),
+    NGRAMS: (0.003, 0.0),
+    VECTORS: (0.003, 0.0),
+    BILSTM: (0.005, 0.0),
+    TUNED: (0.005, 0.0),
+}
 """A member's least gain, as a share of the loss and in standard errors. The slower it is, the more it must add."""
 _HALF_A_POINT, _TELLING_ROWS, _CHANCE = 0.005, 1000, 0.3
 """On fewer held-out rows, static members must also lead by what they might owe to chance."""
@@ -60,11 +68,14 @@ class Members(NamedTuple):
     linear: dict[str, Features]
     history: list[Row]
     warnings: list[str]
+    encoders: dict[str, Features]
+    """The frozen form of each sentence encoder that is served."""
 
     def describe(self) -> str:
         """Name the members."""
+        titles = {name: each.title for name, each in self.linear.items()} | {BILSTM: "a BiLSTM"}
         return ", ".join(
-            self.linear[name].title if name in self.linear else "a BiLSTM" for name in self.ensemble.members
+            titles.get(name) or f"{self.encoders[name].title}, fine-tuned" for name in self.ensemble.members
         )
 
 
@@ -76,15 +87,12 @@ def _dev_suffices(run: Run, texts: Texts) -> bool:
     return bool(enough and (too_many or (of_rare >= _ENOUGH_RARE).all()))
 
 
-def has_network(run: Run, texts: Texts) -> bool:
+def has_bilstm(run: Run, texts: Texts) -> bool:
     """Tell whether a BiLSTM is tried. It has no folds, so it needs many rows and a dev split that can judge it."""
     config = run.config
     many = (~texts.in_dev).sum() >= _MANY_ROWS and _dev_suffices(run, texts)
-    return (
-        NETWORK in config.members
-        and not texts.guessed.any()
-        and bool(many or config.members == (NETWORK,) or config.encoder == "transformer")
-    )
+    tried = BILSTM in config.members and not (config.tunes_encoder or texts.guessed.any())
+    return tried and bool(many or config.members == (BILSTM,))
 
 
 def deal_folds(run: Run, texts: Texts, count: int) -> np.ndarray:
@@ -96,7 +104,7 @@ def deal_folds(run: Run, texts: Texts, count: int) -> np.ndarray:
 
 
 def _weigh(
-    run: Run, table: PhraseTexts, linear: dict[str, Features], network: Scores | None, folds: np.ndarray
+    run: Run, table: PhraseTexts, linear: dict[str, Features], networks: dict[str, Scores], folds: np.ndarray
 ) -> Arrays:
     """Choose and weigh the members. Return their kernels, and the scores of the texts whose fold is not negative."""
     targets, texts, held = run.targets, table.texts, folds >= 0
@@ -125,7 +133,7 @@ def _weigh(
         return found
 
     tried = [(name, each) for name in linear for each in settings(targets, linear[name], texts)]
-    scores: dict[Key, Scores] = {(NETWORK, None): network} if network else {}
+    scores: dict[Key, Scores] = {(name, None): each for name, each in networks.items()}
     for done, key in enumerate(tried, 1):
         scores[key] = out_of_fold(*key)
         run.listener.advanced("members", done, len(tried))
@@ -141,7 +149,7 @@ def _weigh(
         }
         return stack(targets, losses, marked, own)
 
-    names = [*linear, NETWORK] if network else list(linear)
+    names = [*linear, *networks]
     names = select_members(lambda some: stacked(*some)[1], names, lambda name: _BARS[name.partition("-")[0]])
 
     def quality(some: list[str]) -> float:
@@ -149,7 +157,7 @@ def _weigh(
         return dev_scores.quality(targets, texts.take(np.flatnonzero(held)), outputs)
 
     static = [name for name in linear if not linear[name].is_encoder]
-    if static and not {*names} <= {*static} and not texts.guessed.any():
+    if static and not {*names} <= {*static} and not (texts.guessed.any() or run.config.tunes_encoder):
         chance = max(_CHANCE * (held.sum() ** -0.5 - _TELLING_ROWS**-0.5), 0)
         if quality(static) - chance >= quality(names) - _HALF_A_POINT:
             names = static  # which explain a hundred times as fast
@@ -180,10 +188,10 @@ def _weigh(
 def fit_members(run: Run, texts: Texts) -> Members:
     """Fit each member that the config allows, and keep those that add to the others on held-out texts."""
     config, targets, table = run.config, run.targets, PhraseTexts(texts)
-    with_network, cut = has_network(run, texts), f"-{config.phrase_length}" if config.phrase_length else ""
-    cross_validated = not with_network and texts.judged.any() and not _dev_suffices(run, texts)
+    with_bilstm, cut = has_bilstm(run, texts), f"-{config.phrase_length}" if config.phrase_length else ""
+    cross_validated = not with_bilstm and texts.judged.any() and not _dev_suffices(run, texts)
     held = texts.in_dev | (cross_validated & ~texts.guessed)
-    linear = encoder_features(run, table, held) if "encoder" in config.members else {}
+    linear = encoder_features(run, table, held) if "encoder" in config.members or config.tunes_encoder else {}
     warnings: list[str] = []
     if texts.guessed.any():
         texts, lines, warnings = with_guesses(targets[0], table, linear.values())
@@ -192,7 +200,7 @@ def fit_members(run: Run, texts: Texts) -> Members:
     for name, features in ((NGRAMS, ngram_features), (VECTORS, vector_features)):
         linear |= {name: features(run, table)} if name in config.members and texts.judged.any() else {}
     run.replicas.agree(list(linear), HUB_DIFFERS)
-    if not linear and not with_network:
+    if not linear and not with_bilstm:
         raise UsageError(
             "No member is left to answer. Name an encoder in sentence_encoders, or add ngrams to members."
         )
@@ -203,30 +211,38 @@ def fit_members(run: Run, texts: Texts) -> Members:
     phrases = table.of(folds >= 0)
     corpus = table.corpus.take(phrases)
 
-    members: dict[str, Member] = {name: each.layer for name, each in linear.items()}
+    networks: dict[str, PhraseNetwork] = {}
+    by_networks: dict[str, Scores] = {}
     history: list[Row] = []
-    by_network, network_bias = None, np.zeros(targets.outputs, np.float32)
-    if with_network:
+    encoders = {name: each for name, each in linear.items() if each.is_encoder}
+    if with_bilstm:
         with run.replicas.strategy.scope():
-            members[NETWORK] = network = PhraseNetwork(run.feeder.team.new_predictor("classifier"), targets)
-        history, network_bias = (
-            train_network(run, texts, network, f"bilstm{cut}"),
-            network.bias.numpy().ravel(),
-        )
-        read = each_phrase(run, "members", network, lambda words: network.reader(words.compact()), corpus)
-        by_network = Scores(read, np.tile(network_bias, (len(rows), 1)))
+            networks[BILSTM] = bilstm = PhraseBiLSTM(run.feeder.team.new_predictor("classifier"), targets)
+        history = train_network(run, texts, bilstm, f"bilstm{cut}")
+        read = each_phrase(run, "members", bilstm, lambda words: bilstm.scores(words.compact()), corpus)
+        by_networks[BILSTM] = Scores(read, np.tile(bilstm.bias.numpy().ravel(), (len(rows), 1)))
+    elif config.tunes_encoder and not texts.guessed.any():
+        best = run.checkpoints.stage(f"frozen{cut}", lambda: _weigh(run, table, encoders, {}, folds))
+        encoders[TUNED] = encoders[
+            max(unpack_json(best["names"]), key=lambda name: best[f"served.{name}"].std())
+        ]
+        fewer = np.where(folds < 0, folds, deal_folds(run, texts, _TUNED_FOLDS if cross_validated else 1))
+        networks[TUNED], by_networks[TUNED] = fine_tune(run, table, encoders[TUNED], fewer, f"tuning{cut}")
 
-    stored = run.checkpoints.stage(f"stack{cut}", lambda: _weigh(run, table, linear, by_network, folds))
+    stored = run.checkpoints.stage(f"stack{cut}", lambda: _weigh(run, table, linear, by_networks, folds))
     names, arrays = unpack_json(stored["names"]), under("served.", stored)
     run.replicas.agree(
         names, "The workers chose different members. Give all of them the same kind of processor."
     )
-    arrays["bias"] = (arrays["bias"] + arrays.get(NETWORK, 0) * network_bias).reshape(targets.real.shape)
-    linear = {name: linear[name] for name in names if name in linear}
+    own_biases = sum(arrays.get(name, 0) * each.bias.numpy().ravel() for name, each in networks.items())
+    arrays["bias"] = (arrays["bias"] + own_biases).reshape(targets.real.shape)
+    linear, encoders = ({name: each[name] for name in names if name in each} for each in (linear, encoders))
     dense = [each_phrase(run, "members", run.feeder.team.lexicon, mean_vector, corpus)]
     dense += [each.of(phrases) for each in linear.values() if each.is_encoder]
     scores, bias = (stored[name].reshape(-1, *targets.real.shape) for name in Scores._fields)
     own = texts.take(rows)
     held_out = HeldOutPhrases(PhraseTexts(own), np.hstack(dense), scores, bias, deal_folds(run, own, FOLDS))
-    ensemble = Ensemble({name: members[name] for name in names}, arrays)
-    return Members(ensemble, held_out, bool(cross_validated), linear, history, warnings)
+    ensemble = Ensemble(
+        {name: networks[name] if name in networks else linear[name].layer for name in names}, arrays
+    )
+    return Members(ensemble, held_out, bool(cross_validated), linear, history, warnings, encoders)

@@ -101,7 +101,7 @@ def train_phrase_players(run: Run, texts: Texts, recut: Recut) -> Trained:
     networks = run.feeder.team
     networks.config = config
     graph = PhraseGraph(networks, targets, find_ood_detector(run, texts), ensemble, judge.team, rule)
-    encoders = {name: each for name, each in members.linear.items() if each.is_encoder}
+    encoders = members.encoders
     return Trained(
         config,
         graph,

@@ -14,8 +14,8 @@ from tp_rationale.training.cases import Texts
 from tp_rationale.training.phrases.features import Features, PhraseTexts, unit_length
 from tp_rationale.training.phrases.linear_fit import Bags, Fit
 
-_ROUNDS, _NAME_ROWS, _SHRINKAGE = 3, 0.7, 6.0
-_PRIOR = 0.25
+_ROUNDS, _NAME_ROWS, _SHRINKAGE = 4, 0.7, 6.0
+_PRIOR = 0.1
 """The power of a class's size in its odds. At 1, a class that starts small dwindles with every round."""
 _NEAR = 0.15
 """A text that is less like every name than this starts in the default class."""
