@@ -1,6 +1,7 @@
 """The workbook and Label Studio's files. tests/corrections reads them back."""
 
 import json
+from dataclasses import replace
 from datetime import datetime
 from xml.etree import ElementTree
 
@@ -90,3 +91,13 @@ def test_a_queue_is_replaced_only_until_it_holds_answers(tmp_path, name, fill):
     with pytest.raises(UsageError, match="may hold someone's answers"):
         queue_of(CLASSES).save(path)
     assert path.read_bytes() == before
+
+
+def test_a_label_that_is_not_the_likeliest_is_no_edit_and_a_change_to_the_likeliest_is(tmp_path):
+    rare = replace(weighed(), label="bad", probabilities={"bad": 0.3, "fair": 0.1, "good": 0.6})
+    queue, path = Queue([Item(rare, rare, "")], CLASSES, [CLASSES[0].labels]), tmp_path / "q.jsonl"
+    for _ in range(2):
+        queue.save(path)
+    in_text('"bad"', '"good"')(path)
+    with pytest.raises(UsageError, match="may hold someone's answers"):
+        queue.save(path)

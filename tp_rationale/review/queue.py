@@ -108,7 +108,8 @@ def _is_unedited(line: bytes) -> bool:
         "suggested_label" in found
         and found.keys().isdisjoint({"rationale", "evidence", "ignore"})
         and all(
-            each["probabilities"][each["label"]] == max(each["probabilities"].values())
+            each["probabilities"][each["label"]]
+            == each.get("confidence", max(each["probabilities"].values()))
             for each in own.values()
         )
         and ("labels" not in found or found["labels"] == [name for name in own if own[name]["label"] == YES])
