@@ -48,6 +48,14 @@ def test_a_signature_is_found_whole_and_without_the_words_before_it():
     assert {each["value"] for each in found} == {"Yours, Ann Berg", "The desk, Ann Berg"}
 
 
+def test_a_signature_has_no_markup_and_markup_alone_is_none():
+    closing = (
+        "</p><p>Yours, <b>Ann</b> &amp;&nbsp;Bob</p><blockquote>Thanks a lot</blockquote><!-- end --></body>"
+    )
+    (found,) = suggested(rows(lambda label, n: closing if label == "a" else "<br></div></body></html>"))
+    assert (found["value"], found["texts"]) == ("Yours, Ann & Bob", 100)
+
+
 def test_ordinary_endings_are_no_signatures():
     assert not suggested(rows(lambda label, n: [". Can you help?", " bab", f" in {1900 + n}.", ""][n % 4]))
 

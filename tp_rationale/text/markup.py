@@ -6,29 +6,9 @@ import tensorflow as tf
 
 from tp_rationale.text.characters import NOTHING
 from tp_rationale.text.flat import covered, encode, matched_by, numbered, over, places, ranges, rank, take
+from tp_rationale.text.html_tags import BLOCK, ENCLOSED, ENTITY, INLINE, LINE_BREAK, QUOTE_CLOSES, QUOTE_OPENS
 
-_BLOCKS = (
-    "article|aside|blockquote|body|caption|center|dd|div|dl|dt|figure|footer|form|h[1-6]|head|header|hr|html|li|main"
-    "|nav|ol|p|pre|section|table|tbody|td|tfoot|th|thead|title|tr|ul"
-)
-_INLINE = (
-    "a|abbr|area|b|base|big|br|button|cite|code|col|colgroup|del|em|font|i|iframe|img|input|ins|label|link|map|mark"
-    "|meta|nobr|picture|q|s|script|small|source|span|strike|strong|style|sub|sup|time|tt|u|wbr|xml|[a-z]+:[a-z]+"
-)
-_VALUE = r"""(?:"[^"<]*"|'[^'<]*'|[^\s<>"']+)"""
-_REST = rf"(?:\s+[\w:.-]+\s*=\s*{_VALUE}|\s+(?:nowrap|noshade|hidden|selected|checked|disabled|open))*\s*/?>"
-"""Attributes have values, so that `a <b and c> d` is no tag."""
-_PATTERNS = (
-    rf"(?i)</?(?:{_BLOCKS}){_REST}",
-    rf"(?i)</?(?:{_INLINE}){_REST}|<!doctype[^<>]*>|<\?xml[^<>]*>|<!\[[^<>]*>|&(?:nbsp|#160|#xa0|zwnj);",
-    r"(?is)<!--.*?-->",
-    r"(?is)<style\b[^<>]*>.*?</style>",
-    r"(?is)<script\b[^<>]*>.*?</script>",
-    rf"(?i)<br{_REST}",
-    r"(?i)<blockquote\b",
-    r"(?i)</blockquote>",
-    r"&(?:[A-Za-z]{2,8}[0-9]{0,2}|#[0-9]{2,6}|#[xX][0-9a-fA-F]{2,5});",
-)
+_PATTERNS = (BLOCK, INLINE, *ENCLOSED, LINE_BREAK, QUOTE_OPENS, QUOTE_CLOSES, ENTITY)
 _NAMED = {"apos": ord("'"), **html.entities.name2codepoint}
 
 

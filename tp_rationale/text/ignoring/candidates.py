@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from tp_rationale.examples import Example, Question
 from tp_rationale.messages import UNSAFE, counted, quoted
+from tp_rationale.text.html_tags import plain_text
 
 FEWEST_TEXTS = 5
 MOST_SUGGESTED = 8
@@ -96,18 +97,22 @@ class Candidate(NamedTuple):
         )
 
 
-def find_candidates(texts: Sequence[str]) -> list[Candidate]:
-    """Return the kinds of thing, and the signatures, that enough texts have."""
+def find_candidates(texts: Sequence[str], plain: Sequence[str] | None = None) -> list[Candidate]:
+    """Return the kinds of thing, and the signatures, that enough texts have.
+
+    As in a model, patterns see the `texts` as typed, and phrases see them `plain`, without any markup.
+    """
+    plain = plain or texts
     least = max(FEWEST_TEXTS, _LEAST_SHARE_SET_APART * len(texts))
-    candidates, rest = [], list(texts)
+    candidates, rest, words = [], list(texts), list(plain)
     for key, kind in _KINDS.items():
         own = kind.find(rest)  # the number in a link is no reference
         for row, matches in own.items():
-            rest[row] = matches[0].re.sub("\0", rest[row])
+            rest[row], words[row] = (matches[0].re.sub("\0", each[row]) for each in (rest, words))
         if len(own) >= least:
             candidates.append(Candidate(key, kind.name, "ignore_pattern", kind.pattern, kind.find(texts)))
-    for phrase in _signatures(list(dict.fromkeys(rest[:: len(rest) // _SCANNED_ROWS + 1]))):
-        found = _find(_as_pattern(phrase), texts)
+    for phrase in _signatures(list(dict.fromkeys(words[:: len(words) // _SCANNED_ROWS + 1]))):
+        found = _find(_as_pattern(phrase), plain)
         if len(found) >= FEWEST_TEXTS and not UNSAFE.search(phrase):
             candidates.append(Candidate("signature", "The signature", "ignore", phrase, found))
     return candidates
@@ -205,7 +210,8 @@ class _Lean(NamedTuple):
 
 def suggest_ignoring(examples: Sequence[Example], questions: Sequence[Question]) -> list[dict[str, Any]]:
     """Return the candidates with whether each predicts an answer. Those that do come first."""
-    candidates = find_candidates([example.text for example in examples])
+    texts = [example.text for example in examples]
+    candidates = find_candidates(texts, list(map(plain_text, texts)))
     answers = [_Answers(examples, question) for question in questions] if candidates else []
     found: list[dict[str, Any]] = []
     for candidate in candidates:
