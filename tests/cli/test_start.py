@@ -1,7 +1,9 @@
 """What does not need TensorFlow does not wait for it."""
 
 import pytest
-from program import run
+from program import invoke, run
+
+from tp_rationale.commands.main import program
 
 
 @pytest.mark.parametrize(
@@ -20,3 +22,10 @@ def test_tensorflow_is_not_loaded(arguments, status, said, tmp_path):
     assert result.exit_code == status and said in (result.stderr if status else result.stdout)
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in result.stderr.splitlines()}
     assert "click" in imported and not imported & {"tensorflow", "keras", "tensorflow_probability"}
+
+
+def test_the_help_lists_the_research_commands_apart():
+    listed = invoke("--help").stdout.partition("Commands:\n")[2].split("\nFor research:\n")
+    users, research = ([line.split()[0] for line in part.splitlines()] for part in listed)
+    assert (users[0], research) == ("train", ["reproduce", "study"])
+    assert sorted(users + research) == sorted(program.commands)

@@ -1,5 +1,6 @@
 """The program: its commands, and how a failure ends."""
 
+import itertools
 import os
 import signal
 import sys
@@ -23,8 +24,33 @@ from tp_rationale.commands import (
 from tp_rationale.commands.shared import notify
 from tp_rationale.errors import RationaleError, UsageError
 
+_SECTIONS = {
+    "Commands": (
+        train.train,
+        explain.explain,
+        evaluate.evaluate,
+        check.check,
+        review.review,
+        calibrate.calibrate,
+        promote.promote,
+        serve.serve,
+    ),
+    "For research": (reproduce.reproduce, study.study),
+}
+
 
 class _Program(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [
+                        (f"{each.name:{width}}", each.get_short_help_str(formatter.width - width - 6))
+                        for each in commands
+                    ]
+                )
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -57,18 +83,7 @@ def program() -> None:
     """
 
 
-for command in (
-    train.train,
-    explain.explain,
-    evaluate.evaluate,
-    check.check,
-    review.review,
-    calibrate.calibrate,
-    promote.promote,
-    serve.serve,
-    reproduce.reproduce,
-    study.study,
-):
+for command in itertools.chain(*_SECTIONS.values()):
     program.add_command(command)
 
 
