@@ -49,6 +49,13 @@ def current(stored: dict[str, Any]) -> dict[str, Any]:
     return kept | ({"best": current(kept["best"])} if isinstance(kept.get("best"), dict) else {})
 
 
+def dropped(stored: dict[str, Any]) -> list[str]:
+    """Return the retired settings that `current` takes out of a config and its `best:` section."""
+    best = stored["best"] if isinstance(stored.get("best"), dict) else {}
+    older = stored.get("format_version") in (None, 1, 2)
+    return [key for key in RETIRED if older and (key in stored or key in best)]
+
+
 def outdated_stages(manifest: dict[str, Any], phrases: bool) -> list[str]:
     """Return patterns for the files of an older run that no longer apply, now that it has `phrases` or words."""
     if phrases or manifest.get("teacher", "none") != "none":

@@ -69,7 +69,7 @@ def train(
             raise UsageError(
                 "With a preset or a file as the source, give no labels, and give dev and test as files."
             )
-        config = load_config(source, settings | files)
+        config = load_config(source, settings | files, notify=listener.notice)
         dataset = load_dataset(
             config, data_dir, download, listener.notice, functools.partial(_same_text_keys, config)
         )

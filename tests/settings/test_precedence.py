@@ -4,7 +4,7 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
-from tp_rationale import RationaleClassifier, pipeline
+from tp_rationale import Listener, RationaleClassifier, pipeline
 from tp_rationale.commands.train import train
 from tp_rationale.settings.presets import load_config
 
@@ -106,3 +106,15 @@ def test_the_samples_schedule_gives_way_to_the_users_file(tmp_path):
     (tmp_path / "own.yaml").write_text("dataset: beer-single\ngame_steps: 5\n")
     config = load_config(tmp_path / "own.yaml", {}, sample=True)
     assert (config.game_steps, config.final_steps) == (5, 40)
+
+
+@pytest.mark.parametrize("retired", [True, False])
+def test_a_file_is_told_once_which_of_its_settings_are_gone(decided, tmp_path, retired):
+    path, listener, notices = tmp_path / "old.yaml", Listener(), []
+    path.write_text(
+        "dataset: beer-single\n" + ("teacher_steps: 5\nbest:\n  guided_steps: 9" if retired else "")
+    )
+    listener.notice = notices.append
+    decided(lambda *_: pipeline.train(path, progress=listener), {})
+    told = [each for each in notices if "CHANGELOG" in each]
+    assert len(told) == retired and all("teacher_steps, guided_steps" in each for each in told)

@@ -17,6 +17,7 @@ import yaml
 
 from tp_rationale import migrations
 from tp_rationale.errors import RationaleError, UsageError
+from tp_rationale.messages import Notify, ignore
 from tp_rationale.settings.config import FORMAT_VERSION, Config
 
 Settings = dict[str, Any]
@@ -129,7 +130,7 @@ def parse_assignments(assignments: Iterable[str]) -> Settings:
     return settings
 
 
-def _source_settings(source: str | Path | None) -> tuple[Settings, Settings]:
+def _source_settings(source: str | Path | None, notify: Notify) -> tuple[Settings, Settings]:
     """Return what a source sets as a preset or by its format, and what it sets as the user's own file."""
     if source is None:
         return {}, {}
@@ -151,6 +152,8 @@ def _source_settings(source: str | Path | None) -> tuple[Settings, Settings]:
     if "corrections" in settings:
         files = make_config({"corrections": settings["corrections"]}).corrections
         settings["corrections"] = [str(path.parent / f) if (path.parent / f).exists() else f for f in files]
+    if gone := migrations.dropped(settings):
+        notify(f"{path} has settings that are gone, and have no effect: {', '.join(gone)}. See CHANGELOG.md.")
     return migrations.defaults(settings), migrations.current(settings)
 
 
@@ -165,9 +168,11 @@ def override(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> Settings:
     return kept | {key: str(value) if isinstance(value, Path) else value for key, value in upper.items()}
 
 
-def load_config(source: str | Path | None, overrides: Mapping[str, Any], sample: bool = False) -> Config:
+def load_config(
+    source: str | Path | None, overrides: Mapping[str, Any], sample: bool = False, notify: Notify = ignore
+) -> Config:
     """Apply the rule to a source and the user's flags or keywords. `fill_defaults` adds the data's layer."""
-    preset, own = _source_settings(source)
+    preset, own = _source_settings(source, notify)
     # A `best:` section in the user's file is the user's own too, and takes the place of the usual one.
     best, own_best = preset.pop("best", {} if "best" in own else BEST), own.pop("best", {})
     if not isinstance(own_best, dict):
