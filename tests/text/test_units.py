@@ -81,7 +81,8 @@ def test_phrases(language, expected):
 def test_sentences():
     expected = (
         'Dr. J. Smith paid $4.50, e.g. at a.example... twice.| "Rubbish?!"| A title\n\n|A wrapped\nline...| Then'
-        " mr . bean left .| 好。|खाना अच्छा।| Goodbye\n|The firm must, by Art. 4 and No. 7:\n|(a) pay in thirty\n(30) days; and\n|b) stay"
+        " mr . bean left .| 好。|खाना अच्छा।| Goodbye\n"
+        "|The firm must, by Art. 4 and No. 7:\n|(a) pay in thirty\n(30) days; and\n|b) stay"
     )
     assert units(expected.replace("|", ""), "sentence", "en") == [u.strip() for u in expected.split("|")]
 

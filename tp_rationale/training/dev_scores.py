@@ -44,7 +44,7 @@ def measure(targets: Targets, texts: Texts, outputs: np.ndarray, prefix: str = "
 
 
 def quality(targets: Targets, texts: Texts, outputs: np.ndarray) -> float:
-    """Return the targets' mean accuracy, F1 where a class is rare, or share of a rating's variance that is explained."""
+    """Return the targets' mean accuracy, F1 where a class is rare, or explained share of a rating's variance."""
 
     def own(target: Target, rows: Any) -> float:
         truths, decisions = (
