@@ -17,6 +17,14 @@ from tp_rationale.text.reading import Reading
 from tp_rationale.text.tokenizer import tokenize
 
 
+@pytest.fixture(autouse=True)
+def untraced():
+    """Each case has a tokenizer of its own, and tracing one takes fifteen times as long as running it."""
+    tf.config.run_functions_eagerly(True)
+    yield
+    tf.config.run_functions_eagerly(False)
+
+
 def read(texts, phrases=(), patterns=(), **how):
     return Reading(**{"max_length": 50} | how, ignored=Ignored(tuple(phrases), tuple(patterns)))(texts)
 
@@ -35,6 +43,8 @@ def left(text, **ignored):
         ("Don’t  reply", "DON'T\r\nreply or do n't reply, do reply", "or , do reply"),
         ("do", "do don't", "do n't"),
         ("José", "JOSE\u0301 Jose", "Jose"),
+        ("İstanbul", "İSTANBUL istanbul Istanbul ıstanbul İstanbullu", "İstanbullu"),
+        ("saygılarımla", "SAYGILARIMLA Saygılarımla saygilarimla Işık", "Işık"),
         ("发自我的iPhone", "很好发自我的 IPHONE。发自", "很 好 。 发 自"),
         ("a a", "a a a b a", "b a"),
         (" ", "a b", "a b"),
