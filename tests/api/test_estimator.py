@@ -49,7 +49,12 @@ def test_it_learns_in_cross_val_score_and_predicts_the_labels_it_was_given(fold)
 
 def test_the_same_seed_gives_the_same_model(fold, tiny_model):
     again = fold[1].model_
-    assert again.metadata["fingerprint"] == tiny_model.metadata["fingerprint"]
+    assert again.history() == tiny_model.history()
+    for ours, theirs in zip(again.explain(TEXTS), tiny_model.explain(TEXTS), strict=True):
+        assert (ours.spans, [*ours.probabilities.values()]) == (
+            theirs.spans,
+            [*theirs.probabilities.values()],
+        )
     assert again.metadata["calibration"] == tiny_model.metadata["calibration"]
 
 
@@ -70,7 +75,7 @@ def test_the_model_outlives_its_estimator_and_its_folder(fold, tmp_path):
     assert model.path.exists()
     shutil.rmtree(model.path.parent)
     assert model.explain(TEXTS) == fold[1].explain(TEXTS)
-    assert pickle.loads(pickle.dumps(model)).split("dev") == fold[1].model_.split("dev")
+    assert pickle.loads(pickle.dumps(model)).history() == fold[1].model_.history()
 
 
 def test_a_pickle_of_the_first_release_opens(fold):

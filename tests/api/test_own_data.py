@@ -67,8 +67,9 @@ def trained(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def answers(trained):
-    frame = reviews(300, 2)
-    return frame.assign(found=trained[0].explain(frame))
+    frame, model = reviews(300, 2), trained[0]
+    frame = frame[~frame["评论"].isin([row.text for row in model.split("train") + model.split("dev")])]
+    return frame.assign(found=model.explain(frame))
 
 
 def test_without_the_hub_it_trains_and_says_so(trained):

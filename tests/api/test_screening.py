@@ -65,6 +65,19 @@ def test_the_common_class_is_the_default_whatever_its_name_and_recalls_are_told(
     assert "'penalty': recall" in notices and "in a thousand" in notices and "Warning" not in notices
 
 
+def test_the_default_class_is_answered_from_the_whole_text(model):
+    harmless = "The Agent shall lock the gate in writing."
+    short, long = model.explain(
+        [harmless, f"{harmless} The Tenant shall bear all costs on request at plot 5."]
+    )
+    assert (short.label, short.basis, short.evidence) == ("0", "whole_text", ())
+    assert long.probabilities["penalty"] > 2 * short.probabilities["penalty"]
+    for each in model.explain([text for text, _ in clauses(20, 4)]):
+        if each.label == "0":
+            whole = model.what_if(each.text, [(0, len(each.text))])
+            assert each.probabilities == pytest.approx(whole.probabilities, abs=1e-4)
+
+
 def test_probabilities_stay_calibrated(model):
     texts = [f"{party} shall bear all costs {tail} at plot 5." for party in PARTIES for tail in TAILS]
     assert 0.15 < np.mean([each.probabilities["penalty"] for each in model.explain(texts)]) < 0.55
@@ -104,8 +117,10 @@ def test_calibrate_needs_something_to_require_and_phrases_for_a_recall(model, ti
 
 def document(count, seed):
     """Return numbered, hard-wrapped clauses, three to a paragraph."""
-    sentences = [text for text, _ in clauses(count, seed)]
-    paragraphs = [f"{at // 3 + 1}.1 " + " ".join(sentences[at : at + 3]) for at in range(0, count, 3)]
+    sentences = [
+        text if at % 3 else f"{at // 3 + 1}.1 {text}" for at, (text, _) in enumerate(clauses(count, seed))
+    ]
+    paragraphs = [" ".join(sentences[at : at + 3]) for at in range(0, count, 3)]
     return "😀 Lease\n\n" + "\n\n".join(textwrap.fill(each, 50) for each in paragraphs), sentences
 
 
@@ -113,16 +128,12 @@ def test_a_documents_passages_are_the_sentences_that_are_flagged_singly(model):
     text, sentences = document(300, 2)
     (plain,), (found, clean, empty) = (
         model.explain(text),
-        model.explain([text, sentences[0], ""], passages=True),
+        model.explain([text, "The Agent shall lock the gate in writing at plot 5.", ""], passages=True),
     )
     assert plain.truncated and plain.needs_review and not found.truncated
     singly = [(each.text, each.label) for each in model.explain(sentences) if each.label != "0"]
     listed = [(" ".join(each.text.split()), each.label) for each in found.passages]
-    assert len(singly) > 20 and len(listed) == len(singly)
-    assert all(
-        ours.endswith(theirs) and one == other
-        for (ours, one), (theirs, other) in zip(listed, singly, strict=True)
-    )
+    assert len(singly) > 20 and listed == singly
     for each in found.passages:
         assert text[each.start : each.end] == each.text
         assert all(

@@ -75,7 +75,7 @@ def test_a_device_may_be_both_input_and_output():
 
 def test_a_killed_command_leaves_nothing(tmp_path):
     code = (
-        "import os, sys; from tp_rationale.commands.output import open_output\n"
+        "import os, sys; from tp_rationale.commands.shared import open_output\n"
         "with open_output(sys.argv[1]) as file: file.write('x' * 99999); os.kill(os.getpid(), 9)"
     )
     done = subprocess.run([sys.executable, "-c", code, tmp_path / "out.csv"], cwd=ROOT, check=False)

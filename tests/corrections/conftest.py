@@ -1,4 +1,4 @@
-"""`train` up to the point where it would start the players, so these tests need no TensorFlow."""
+"""`train` up to the point where it would start the players, so these tests train nothing."""
 
 from types import SimpleNamespace
 
@@ -25,10 +25,8 @@ def store_rows(config, dataset, base, listener, candidate, **_):
     """Publish a version that has its rows and its `model.json`, and no weights."""
     targets = Targets.of(dataset.questions or [only_question(config)], dataset.train)
     (base / "draft" / folders.EXTRA).mkdir(parents=True)
-    write_splits(base / "draft", dataset)
-    write_metadata(
-        base / "draft", {"fingerprint": "0", "targets": targets.to_json(), "config": config.model_dump()}
-    )
+    described = {"fingerprint": "0", "targets": targets.to_json(), "config": config.model_dump()}
+    write_metadata(base / "draft", described | {"rows": write_splits(base, dataset)})
     return SimpleNamespace(
         path=folders.publish(base / "draft", base / folders.CANDIDATES if candidate else base),
         config=config,
