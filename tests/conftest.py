@@ -4,6 +4,7 @@ Nothing here loads TensorFlow until a fixture needs it. A folder whose tests imp
 `runtime.load_tensorflow()` in its own conftest.
 """
 
+import functools
 import gc
 import os
 import sys
@@ -20,7 +21,9 @@ from tiny import LEARNING, write_bert
 
 import tp_rationale
 from tp_rationale.datasets.sample import beer_reviews
+from tp_rationale.files import file_hash
 from tp_rationale.runtime import plain_graphs
+from tp_rationale.store import session
 
 
 def pytest_collection_finish():
@@ -40,6 +43,24 @@ def away_from_the_users_files(tmp_path_factory):
         patch.delenv("TP_RATIONALE_DATA", raising=False)
         patch.delenv("TF_CONFIG", raising=False)
         patch.setenv("TP_RATIONALE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def equal_graphs_are_loaded_once():
+    """Loading takes seconds, and most tests open a copy of a shared model. The checks before a load still run."""
+    real, kept = session._open, {}
+
+    @functools.wraps(real)
+    def load(folder, large_matrices):
+        key = tuple(map(file_hash, [folder / "saved_model.pb", *sorted(folder.glob("variables/*"))]))
+        found = kept[key] = kept.pop(key, None) or real(folder, large_matrices)
+        if len(kept) > 16:
+            del kept[next(iter(kept))]
+        return found
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(session, "_open", load)
         yield
 
 

@@ -2,26 +2,14 @@
 
 import pytest
 from api.scoring import accuracy, precision
-from tiny import LEARNING
+from word_models import fine_tuned_model
 
-import tp_rationale
 from tp_rationale.datasets.sample import beer_reviews
 
 
 @pytest.fixture(scope="module")
-def model(tmp_path_factory, one_layer):
-    rows = beer_reviews(800)
-    steps = {"classifier_steps": 120, "game_steps": 10, "final_steps": 0}
-    return tp_rationale.train(
-        [row.text for row in rows],
-        [row.label for row in rows],
-        out=tmp_path_factory.mktemp("tuned"),
-        progress=False,
-        words=8,
-        quality="best",
-        transformer_rate_scale=0.1,
-        **LEARNING | one_layer | steps,
-    )
+def model(tmp_path_factory):
+    return fine_tuned_model(tmp_path_factory)
 
 
 def test_best_answers_from_the_planted_phrases_through_a_transformer(model):

@@ -1,33 +1,13 @@
 """Ratings, learnt through a frozen transformer."""
 
-import random
-
 import numpy as np
 import pytest
-from tiny import LEARNING
-
-import tp_rationale
-
-RATINGS = {"terrible": 100.0, "dull": 120.0, "good": 160.0, "stunning": 180.0}
-FILLERS = ["head", "foam", "lacing", "amber", "body", "color", "tan", "white"]
+from word_models import RATINGS, rating_model
 
 
 @pytest.fixture(scope="module")
-def model(tmp_path_factory, one_layer):
-    draw, cues = random.Random(0), list(RATINGS) * 150
-    texts = [" ".join(draw.sample([cue, *draw.sample(FILLERS, 4)], 5)) for cue in cues]
-    return tp_rationale.train(
-        texts,
-        [RATINGS[cue] for cue in cues],
-        out=tmp_path_factory.mktemp("ratings"),
-        progress=False,
-        task="regression",
-        words=2,
-        variant="minimax",
-        encoder="transformer",
-        fine_tune=False,
-        **LEARNING | one_layer | {"final_steps": 0},
-    )
+def model(tmp_path_factory):
+    return rating_model(tmp_path_factory)
 
 
 def test_ratings_come_back_in_their_own_units_with_their_cue(model):

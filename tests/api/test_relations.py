@@ -4,9 +4,8 @@ import re
 
 import pytest
 from api.scoring import accuracy
-from tiny import LEARNING
+from word_models import relation_model
 
-import tp_rationale
 from tp_rationale.datasets.sample import relation_sample
 
 ROWS = relation_sample(120, seed=1)
@@ -15,18 +14,7 @@ TAG = re.compile("</?e[12]>")
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
-    rows, folder = relation_sample(500), tmp_path_factory.mktemp("relations")
-    (folder / "vectors.txt").write_text("caused 1 0 0\nbegot 1 0 0\nabout 0 1 0\npiece 0 0 1\n")
-    return tp_rationale.train(
-        [row.text for row in rows],
-        [row.label for row in rows],
-        out=folder / "model",
-        progress=False,
-        task="relation",
-        words=4,
-        pieces=2,
-        **LEARNING | {"vectors": folder / "vectors.txt", "pretraining_steps": 0, "game_steps": 80},
-    )
+    return relation_model(tmp_path_factory)
 
 
 def test_it_learns_and_its_spans_hold_no_tag(model):

@@ -13,6 +13,7 @@ from program import copy_model, invoke, once, refusal
 from tensorflow.core.protobuf import saved_model_pb2
 
 import tp_rationale
+from tp_rationale import pipeline
 from tp_rationale.portable import PortableModel
 from tp_rationale.store.metadata import read_metadata, write_metadata
 
@@ -112,7 +113,8 @@ def test_a_copy_without_its_rows_still_knows_what_it_learnt(model, tmp_path):
         tp_rationale.compare(bare, bare, dict(zip(("text", "label"), disguised(learnt), strict=True)))
 
 
-def test_corrections_bring_no_test_row_into_training(model, tmp_path):
+def test_corrections_bring_no_test_row_into_training(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(pipeline, "train_on", lambda config, dataset, *_, **__: dataset)
     copy_model(model, tmp_path / "base/1")
     rows, test = notes().set_index("text"), model.split("test")
     copies = [{"text": text, "label": label} for text, label in zip(*disguised(test[:5]), strict=True)]
@@ -124,7 +126,7 @@ def test_corrections_bring_no_test_row_into_training(model, tmp_path):
     corrections = [*copies, related, {"text": "A stranger writes", "label": "login"}]
     settings = QUICK | {"ignore": SIGNATURE, "group_column": "customer"}
     new = tp_rationale.train(notes(), out=tmp_path / "base", corrections=corrections, **settings)
-    assert {row.text for row in new.split("train")} - {row.text for row in model.split("train")} == {
+    assert {row.text for row in new.train} - {row.text for row in model.split("train")} == {
         "A stranger writes"
     }
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from program import invoke, refusal
-from serving.exports import export_each_kind
+from word_models import relation_model
 
 import tp_rationale
 from tp_rationale.model import SYNTHETIC_NOTICE
@@ -108,8 +108,8 @@ def test_the_newest_model_is_the_default_and_a_name_is_enough(trained):
     assert tp_rationale.load("c").path.parent.name == "c"
 
 
-def test_a_relation_model_says_how_to_write_tags(tmp_path_factory, tiny_bert):
-    model = export_each_kind(tmp_path_factory, tiny_bert)["introspective relation"]
+def test_a_relation_model_says_how_to_write_tags(tmp_path_factory):
+    model = relation_model(tmp_path_factory).path
     texts = ["The call was about the bill", "The <e1>call</e1> was about the <e2>bill</e2>"]
     result = invoke("explain", *texts, "--model", model, "--format", "jsonl")
     assert result.exit_code == 0

@@ -1,12 +1,13 @@
-"""One barely trained model for each kind of graph."""
+"""A model for each kind of graph. Those that no other test trains are barely trained."""
 
 import json
 
-from program import invoke, once, options, train_on_sample
+from program import copy_model, invoke, once, options, train_on_sample
 from tiny import TINY
+from word_models import fine_tuned_model, rating_model, relation_model
 
 import tp_rationale
-from tp_rationale.datasets.sample import beer_reviews, relation_sample
+from tp_rationale.datasets.sample import beer_reviews
 
 BARELY = TINY | {
     "classifier_steps": 1,
@@ -21,17 +22,11 @@ def export_each_kind(tmp_path_factory, tiny_bert):
     """Return the folder of a version for each kind of graph. `lei` is a candidate that knows a third class."""
 
     def fill(folder):
-        reviews, relations = beer_reviews(120, seed=1), relation_sample(120)
-
-        def train(rows, labels, **settings):
-            texts = [row.text for row in rows]
-            tp_rationale.train(texts, labels, out=folder / "twice", progress=False, **BARELY | settings)
-
-        bert = {"transformer": tiny_bert, "transformer_window": 32}
-        train(relations, [row.label for row in relations], task="relation", variant="introspective")
-        bert |= {"encoder": "transformer", "generator_encoder": "bilstm", "vectors": tiny_bert}
-        train(reviews, [row.value for row in reviews], task="regression", variant="minimax", **bert)
-        train(reviews, [row.label for row in reviews], unit="phrase", members="bilstm", vectors=tiny_bert)
+        reviews = beer_reviews(120, seed=1)
+        copy_model(train_on_sample(tmp_path_factory).model, folder / "twice/1")
+        settings = BARELY | {"unit": "phrase", "members": "bilstm", "vectors": tiny_bert}
+        rows = [row.text for row in reviews], [row.label for row in reviews]
+        tp_rationale.train(*rows, out=folder / "twice", progress=False, **settings)
 
         labels = ["negative", "positive", "très bon"]
         rows = [{"text": row.text, "label": labels[number % 3]} for number, row in enumerate(reviews)]
@@ -45,8 +40,9 @@ def export_each_kind(tmp_path_factory, tiny_bert):
     folder = once(tmp_path_factory, "exports", fill)
     return {
         "introspective-minimax": train_on_sample(tmp_path_factory).model,
-        "introspective relation": folder / "twice/1",
-        "minimax regression transformer": folder / "twice/2",
-        "phrases": folder / "twice/3",
+        "introspective relation": relation_model(tmp_path_factory).path,
+        "minimax regression transformer": rating_model(tmp_path_factory).path,
+        "fine-tuned transformer": fine_tuned_model(tmp_path_factory).path,
+        "phrases": folder / "twice/2",
         "lei": folder / "waiting/candidates/1",
     }

@@ -77,6 +77,7 @@ def test_without_the_libraries_the_ordinary_session_gives_the_same_outputs(model
     texts = [b"", b"\xff a\0b", *(answer["text"].encode() for answer in recorded(2))]
     monkeypatch.setattr(c_api, "_LIBRARY", "absent.so")
     with monkeypatch.context() as patch:
+        patch.setattr(session, "_open", session._open.__wrapped__)
         patch.setattr(c_api, "library", c_api.library.__wrapped__)
         ordinary = session.Session(model.path)
     monkeypatch.undo()

@@ -19,6 +19,7 @@ KINDS = [
     "introspective-minimax",
     "introspective relation",
     "minimax regression transformer",
+    "fine-tuned transformer",
     "phrases",
     "lei",
 ]

@@ -25,8 +25,8 @@ def served(base):
 
 
 def test_each_training_adds_a_version_and_nothing_else(exports):
-    base = exports["introspective relation"].parent
-    assert sorted(path.name for path in base.iterdir()) == ["1", "2", "3"]
+    base = exports["phrases"].parent
+    assert sorted(path.name for path in base.iterdir()) == ["1", "2"]
     assert tp_rationale.load(base).reads_phrases
 
 
