@@ -77,7 +77,7 @@ def test_candidates_are_typed_words_with_their_negations(tiny_model):
     assert found == ["head", "wasn't very thick", "Never a flaw", "amber-red", "color"]
 
 
-def test_an_answer_from_absence_has_no_weight_and_a_catch_all_no_evidence(tiny_model, mixed, monkeypatch):
+def test_an_answer_from_absence_has_no_weight_and_a_default_class_no_evidence(tiny_model, mixed, monkeypatch):
     [target], probes = tiny_model.targets, [add_weights, add_runners_up]
     monkeypatch.setattr(tiny_model, "targets", Targets([dataclasses.replace(target, default="negative")]))
     served = tiny_model.explain([text for text, _ in mixed])

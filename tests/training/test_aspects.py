@@ -8,7 +8,7 @@ import pytest
 import tensorflow as tf
 from players.building import make_team, make_words, random_ids
 from tiny import TINY
-from training.material import guessed
+from training.guessed_texts import guessed
 
 from tp_rationale.examples import Dataset, Example, Question
 from tp_rationale.players.aspect_teacher import AspectTeacher

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from training.material import guessed
+from training.guessed_texts import guessed
 
 from tp_rationale.settings.config import Config
 from tp_rationale.targets import Classes, Tag, Targets

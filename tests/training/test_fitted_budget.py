@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from players.building import TWO_CLASSES
-from training.material import guessed
+from training.guessed_texts import guessed
 
 from tp_rationale.settings.config import Config
 from tp_rationale.training.cases import Cases

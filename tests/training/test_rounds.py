@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from players.building import make_team
-from training.material import guessed
+from training.guessed_texts import guessed
 
 from tp_rationale.training import phases
 
@@ -34,7 +34,7 @@ def test_rounds_go_on_while_dev_improves_and_the_best_is_kept(monkeypatch, membe
         team.classifier.head.bias.assign([len(played)] * 2)
         return [{"merit": merit} for merit in merits[len(played) - 1]]
 
-    monkeypatch.setattr(phases, "Classifying", lambda run, material, held, name, steps, rate, _: (name, rate))
+    monkeypatch.setattr(phases, "Classifying", lambda run, texts, held, name, steps, rate, _: (name, rate))
     monkeypatch.setattr(phases, "play", play)
     run = SimpleNamespace(config=team.config, targets=team.targets)
     history = phases.train_network(run, guessed(["a", "b"], np.float32(np.eye(2)[:, None])), team.classifier)

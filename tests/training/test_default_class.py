@@ -12,7 +12,7 @@ LATE, BAGS, SEATS = ["late", "delay"], ["bag", "luggage"], ["seat", "legroom"]
 
 
 def find(rows, cues):
-    """Make `rows` texts for each label in `cues`, of filler and one of its cues, and look for a catch-all."""
+    """Make `rows` texts for each label in `cues`, of filler and one of its cues, and look for the default."""
     random = np.random.default_rng(0)
     classes = np.repeat(np.arange(len(cues)), rows)
     options = list(cues.values())
