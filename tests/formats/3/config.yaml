@@ -40,6 +40,7 @@ members:
 - bilstm
 - ngrams
 - encoder
+- vectors
 sentence_encoders: []
 encoder: bilstm
 generator_encoder: null
@@ -58,7 +59,7 @@ seed: 0
 default_label: auto
 batch_size: 32
 batch_words: 12000
-class_weighting: 0.0
+class_weighting: 0.5
 classifier_steps: 200
 classifier_rate: 0.004
 classifier_rounds: 1
@@ -73,8 +74,8 @@ pretraining_steps: 120
 game_steps: 30
 final_steps: 40
 checks: 1
-generator_rate: 0.001
-predictor_rate: 0.0015
+generator_rate: 0.005
+predictor_rate: 0.0001
 complement_rate: 0.006
 rate_decay: true
 decoupled_rates: false
@@ -101,3 +102,4 @@ quality: fast
 recipe: default
 required_accuracy: null
 per_class: false
+required_recall: null
