@@ -90,6 +90,8 @@ def metadata(stored: dict[str, Any]) -> dict[str, Any]:
             name in stored[key] for name in _KEYS.get(key, "").split()
         ):
             raise TypeError(key)
+    if not {"train", "dev", "test"} <= stored["rows"].keys():
+        raise KeyError("rows")
     target = {"kind": "classes" if stored["labels"] else "rating", "labels": stored["labels"]}
     target |= {name: float(stored["rating"][name]) for name in ("mean", "spread")}
     target |= {name: float(stored["calibration"][name]) for name in ("temperature", "review_threshold")}
