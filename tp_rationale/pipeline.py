@@ -60,6 +60,8 @@ def train(
             `corrections` may be a data frame or a list of dicts.
     """
     listener = _listener(progress, tensorboard)
+    if worker_number() is not None:
+        listener.notice("Waiting for every worker in TF_CONFIG to start.")
     corrections: list[Any] = []
     if settings.get("corrections") is not None:
         settings["corrections"], corrections = retraining.sorted_out(settings["corrections"])
@@ -113,6 +115,10 @@ def _same_text_keys(config: Config, texts: Sequence[str]) -> list[int]:
     _load_tensorflow(config)
     from tp_rationale.text.same_text import same_text_keys
 
+    if worker_number() is not None:
+        from tp_rationale.training.replicas import find_replicas
+
+        find_replicas()  # a cluster cannot be joined once an op has run
     with plain_graphs():
         return same_text_keys(texts, config).tolist()
 
@@ -143,8 +149,6 @@ def train_on(
         from tp_rationale.training.start import shared_folder, start_run
         from tp_rationale.training.words.word_trainer import train_word_players
 
-    if worker_number() is not None:
-        listener.notice("Waiting for every worker in TF_CONFIG to start.")
     replicas = find_replicas()
     with plain_graphs():
         prepared = prepare(config, dataset, listener.notice)

@@ -32,6 +32,7 @@ def train_whole(bert, out):
         mock.patch("tp_rationale.game.policy.sample_masks", fixed_masks),
         mock.patch.dict("tp_rationale.training.phrases.members._BARS", keep_all),
         mock.patch("tp_rationale.training.phrases.members._MANY_ROWS", 0),
+        mock.patch("tp_rationale.training.phrases.members._HALF_A_POINT", -np.inf),
         mock.patch("tp_rationale.players.phrase_players.another_fold", lambda folds, seed: (folds + 1) % 4),
     ):
         rows = {"source": tasting_notes(150), "dev": tasting_notes(300, seed=1)}
