@@ -5,9 +5,11 @@ import re
 import string
 
 import numpy as np
+import pytest
 from safetensors.numpy import save_file
 
 from tp_rationale.datasets import sample
+from tp_rationale.encoders import hub
 
 TINY = {
     "vectors": "corpus",
@@ -44,6 +46,15 @@ LEARNING = TINY | {
     "complement_rate": 6e-3,
 }
 """Enough to learn the synthetic sample. Tracing takes longer than these steps do."""
+
+
+def require_hub(*names):
+    """Skip a test unless these models are in the cache or can be fetched."""
+    try:
+        for name in names:
+            assert hub.open_pretrained(name).weights.is_file()
+    except hub.HubUnreachableError as error:
+        pytest.skip(str(error))
 
 
 def write_bert(folder, size=16, layers=2, positions=64, context=0.3):
