@@ -7,7 +7,6 @@ from typing import Any
 from tp_rationale.data import data_checks, own
 from tp_rationale.data.cells import read_times
 from tp_rationale.data.labelled import Labelled
-from tp_rationale.data.splits import text_key
 from tp_rationale.messages import counted
 from tp_rationale.settings.data_settings import DataSettings
 from tp_rationale.text.ignoring.candidates import suggest_ignoring
@@ -30,7 +29,7 @@ def check(source: Any, settings: DataSettings, ignoring: Ignoring | None = None)
     if ignoring:
         read = {name: ignoring([example.text for example in part.examples]) for name, part in parts.items()}
         left, touched = read["train"]
-        warnings += data_checks.ignoring_warnings(touched, left) + _new_copies(train, left)
+        warnings += data_checks.ignoring_warnings(touched, left)
         parts = {name: _with_texts(part, read[name][0]) for name, part in parts.items()}
         train = parts["train"]
     facts = data_checks.describe(train)
@@ -58,17 +57,3 @@ def check(source: Any, settings: DataSettings, ignoring: Ignoring | None = None)
 def _with_texts(rows: Labelled, texts: list[str]) -> Labelled:
     examples = [replace(example, text=text) for example, text in zip(rows.examples, texts, strict=True)]
     return replace(rows, examples=examples)
-
-
-def _new_copies(rows: Labelled, left: list[str]) -> list[str]:
-    pairs = {(text_key(each.text), text_key(text)) for each, text in zip(rows.examples, left, strict=True)}
-    keys = [key for _, key in pairs if key]
-    count = len(keys) - len(set(keys))
-    return (
-        [
-            f"Only ignored text sets {counted(count, 'text')} apart from another, and such copies can land in "
-            "different splits. Remove them, or give --group-column."
-        ]
-        if count
-        else []
-    )

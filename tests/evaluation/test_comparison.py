@@ -69,3 +69,15 @@ def test_a_rating_that_got_worse_shows_beside_classes_that_got_better():
         (50, False),
         (100, True),
     ]
+
+
+def test_where_a_class_is_rare_losing_it_is_no_gain():
+    truths = ["unfair"] * 30 + ["fair"] * 470
+    target, rows = Classes("", ["fair", "unfair"]), [Example("", label) for label in truths]
+
+    def side(labels):
+        return ComparedModel({"": target}, [explained(label=each) for each in labels])
+
+    result = compare_answers(rows, side(["unfair"] * 65 + ["fair"] * 435), side(["fair"] * 500))
+    assert result["candidate"]["accuracy"] > result["served"]["accuracy"]
+    assert result["measure"] == "macro_f1" and result["gain_interval"][1] < 0

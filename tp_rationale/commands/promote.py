@@ -83,14 +83,17 @@ def _as_text(result: dict[str, Any]) -> str:
         lines.append(f"  {side:<10} {result[side]['model']}: {scores}")
     form = "+.4f" if result["measure"] == "mse" else "+.1%"
     low, high = result["gain_interval"]
-    lines.append(f"Gain: {result['gain']:{form}} (95% interval {low:{form}} to {high:{form}})")
+    lines.append(
+        f"Gain{' in macro F1' if result['measure'] == 'macro_f1' else ''}: {result['gain']:{form}} "
+        f"(95% interval {low:{form}} to {high:{form}})"
+    )
     for name, each in result.get("targets", {}).items():
         if each["worse"] or len(result["targets"]) <= _TARGETS_SHOWN:
             key = main_key(each["served"])
             scores = " -> ".join(figure(key, each[side][key]) for side in ("served", "candidate"))
             lines.append(f"  {name}: {key} {scores}{', worse beyond chance' if each['worse'] else ''}")
     turns = f" ({result['now_right']:,} now right, {result['now_wrong']:,} now wrong)"
-    lines.append(f"Changed labels: {result['changed_labels']:,}{turns * bool(result['changed_labels'])}")
+    lines.append(f"Changed labels: {result['changed_labels']:,}{turns if result['changed_labels'] else ''}")
     lines += [
         f"  {change['rows']:>6,}  {change.get('target', '')}{': ' if 'target' in change else ''}"
         f"{change['from']} -> {change['to']}"

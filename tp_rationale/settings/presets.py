@@ -5,6 +5,7 @@ the defaults, what follows from the data, the preset, the quality, the recipe, t
 and the user's flags or keywords.
 """
 
+import contextlib
 import difflib
 import functools
 import re
@@ -17,6 +18,7 @@ import yaml
 
 from tp_rationale import migrations
 from tp_rationale.errors import RationaleError, UsageError
+from tp_rationale.messages import Notify, ignore
 from tp_rationale.settings.config import FORMAT_VERSION, Config
 
 Settings = dict[str, Any]
@@ -129,7 +131,13 @@ def parse_assignments(assignments: Iterable[str]) -> Settings:
     return settings
 
 
-def _source_settings(source: str | Path | None) -> tuple[Settings, Settings]:
+def _holds_rasa_examples(path: Path) -> bool:
+    with contextlib.suppress(OSError), path.open("rb") as file:  # reading it as a config says what is wrong
+        return bool(re.search(rb"(?m)^(\xef\xbb\xbf)?nlu:", file.read(_MAX_YAML_BYTES)))
+    return False
+
+
+def _source_settings(source: str | Path | None, notify: Notify) -> tuple[Settings, Settings]:
     """Return what a source sets as a preset or by its format, and what it sets as the user's own file."""
     if source is None:
         return {}, {}
@@ -142,7 +150,7 @@ def _source_settings(source: str | Path | None) -> tuple[Settings, Settings]:
             f"The presets are {', '.join(preset_names())}."
         )
     name = re.sub(r"[^\w-]+", "-", path.resolve().name.split(".")[0]).strip("-") or "model"
-    if path.suffix.lower() not in (".yaml", ".yml"):
+    if path.suffix.lower() not in (".yaml", ".yml") or _holds_rasa_examples(path):
         return {}, {"name": name, "train_file": str(path)}
     settings = {"name": name} | read_yaml(path)
     for key in _FILE_SETTINGS:  # a config's files are looked for beside it first
@@ -151,6 +159,8 @@ def _source_settings(source: str | Path | None) -> tuple[Settings, Settings]:
     if "corrections" in settings:
         files = make_config({"corrections": settings["corrections"]}).corrections
         settings["corrections"] = [str(path.parent / f) if (path.parent / f).exists() else f for f in files]
+    if gone := migrations.dropped(settings):
+        notify(f"{path} has settings that are gone, and have no effect: {', '.join(gone)}. See CHANGELOG.md.")
     return migrations.defaults(settings), migrations.current(settings)
 
 
@@ -165,9 +175,11 @@ def override(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> Settings:
     return kept | {key: str(value) if isinstance(value, Path) else value for key, value in upper.items()}
 
 
-def load_config(source: str | Path | None, overrides: Mapping[str, Any], sample: bool = False) -> Config:
+def load_config(
+    source: str | Path | None, overrides: Mapping[str, Any], sample: bool = False, notify: Notify = ignore
+) -> Config:
     """Apply the rule to a source and the user's flags or keywords. `fill_defaults` adds the data's layer."""
-    preset, own = _source_settings(source)
+    preset, own = _source_settings(source, notify)
     # A `best:` section in the user's file is the user's own too, and takes the place of the usual one.
     best, own_best = preset.pop("best", {} if "best" in own else BEST), own.pop("best", {})
     if not isinstance(own_best, dict):

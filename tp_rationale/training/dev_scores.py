@@ -50,7 +50,7 @@ def measure(targets: Targets, texts: Texts, outputs: np.ndarray, prefix: str = "
 
 
 def quality(targets: Targets, texts: Texts, outputs: np.ndarray) -> float:
-    """Return the targets' mean accuracy, F1 where a class is rare, or share of a rating's variance explained."""
+    """Return the targets' mean accuracy, F1 where a class is rare, or explained share of a rating's variance."""
 
     def own(target: Target, rows: Any) -> float:
         answers = (target.answers(each[rows][:, : target.size]) for each in (texts.truth, outputs))
