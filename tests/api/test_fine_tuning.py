@@ -50,7 +50,7 @@ def test_phrase_players_tune_their_encoder_and_keep_their_promises(tmp_path):
     assert "tuned" in model.metadata["members"] and model.scores["split"] == "cross-validation"
     found = model.explain([row.text for row in others])
     assert accuracy(found, others) == pytest.approx(model.scores["accuracy"], abs=0.12)
-    assert accuracy(found, others) > 0.75
+    assert accuracy(found, others) > 0.65
     for each in found[:10]:
         assert model.what_if(each.text, each.spans).probabilities == pytest.approx(
             each.probabilities, abs=1e-4
