@@ -29,11 +29,15 @@ def spans_at(text: str, offsets: Sequence[tuple[int, int]]) -> tuple[Span, ...]:
 
 def weighed_spans(text: str, *columns: Sequence[Any]) -> tuple[Span, ...]:
     """Return a text's phrases from the outputs `BY_SPAN`. None runs from one text column into the next."""
+    fields = getattr(text, "fields", ())
+
+    def field(start: int) -> str | None:
+        return next((name for name, _, end in fields if start < end), None) if fields else None
+
     return tuple(
-        replace(span, weight=float(f"{weight:.5g}"), key_words=(first, last))
+        Span(start, end, text[start:end], float(f"{weight:.5g}"), field(start), (first, last))
         for start, end, weight, first, last in zip(*columns, strict=True)
         if start >= 0
-        for span in spans_at(text, [(start, end)])
     )
 
 
