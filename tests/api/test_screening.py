@@ -54,6 +54,18 @@ def model(tmp_path_factory):
     return tp_rationale.load(once(tmp_path_factory, "screening", fill) / "m")
 
 
+def test_finding_the_rare_class_counts_as_useful_in_the_audit(model):
+    texts, labels = zip(*clauses(1500, 7, rare=0.012), strict=True)
+    scores = model.evaluate(list(texts), list(labels), quick=True)
+    assert scores["accuracy"] < scores["majority_accuracy"] + 0.03
+    assert "always giving the same" not in " ".join(scores["audit"]["reasons"])
+
+
+def test_a_clause_that_ends_in_a_colon_is_read_apart_from_the_next(model):
+    clause = "The Tenant shall pay a penalty within 30 days at plot 4 (the Plot):"
+    assert model.explain(f"{clause} Our office is in Dublin.")[0].spans[-1].end <= len(clause)
+
+
 def recall(model, label):
     rows = [text for text, own in clauses(3000, 5) if own == label]
     return np.mean([each.label == label for each in model.explain(rows)])

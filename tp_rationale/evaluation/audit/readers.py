@@ -48,7 +48,7 @@ def audit(seen: Observations, features: Features | None, thorough: bool) -> Scor
     faults = _faults([seen], target.groups(seen.answers))
     findings = _by_topic(
         absence=verdict.absence(seen),
-        usefulness=verdict.usefulness(_merits(seen, {"constant": seen.constant_answers})),
+        usefulness=verdict.usefulness(_balanced(seen, _merits(seen, {"constant": seen.constant_answers}))),
     )
     findings += faults.objections(small_words_count=seen.of_relations)
     answers: Answers = {"fresh": None}
@@ -139,6 +139,16 @@ def _merits(seen: Observations, answers: Answers, **supports: np.ndarray) -> Mer
     shown = [mask.mean() for mask in seen.method.masks if mask is not None and len(mask)]
     whole = seen.target.default is not None and bool(shown) and np.median(shown) >= NEARLY_WHOLE
     return Merits(known | supports, seen.target.in_words, seen.of_relations, bool(whole))
+
+
+def _balanced(seen: Observations, merits: Merits) -> Merits:
+    """Where a class is rare, each counts alike. Finding it may well cost accuracy."""
+    target, truths = seen.target, seen.test.truths
+    if not (target.labels and target.rare_classes(np.bincount(truths)).any()):
+        return merits
+    weights = target.row_weights(target.as_truth(truths), 1.0)
+    by_reader = {name: weights * each for name, each in merits.by_reader.items()}
+    return Merits(by_reader, lambda share: f"a balanced accuracy of {share:.1%}")
 
 
 def _read_words(
