@@ -59,8 +59,7 @@ def trained(tmp_path_factory):
             out=folder / "model",
             progress=listener,
             tensorboard=folder / "logs",
-            **LEARNING
-            | {"vectors": "auto", "words": 2, "max_words": 3, "required_accuracy": 0.97, "final_steps": 0},
+            **LEARNING | {"vectors": "auto", "words": 2, "max_words": 3, "required_accuracy": 0.97},
         )
     return model, listener.heard, folder / "logs"
 

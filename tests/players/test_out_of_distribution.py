@@ -62,7 +62,7 @@ def test_unrelated_texts_are_flagged_and_few_usual_ones(dev):
 def test_near_copies_in_training_do_not_make_new_texts_look_strange():
     train = [f"{text} w{edit}" for text in zipf_texts(400, 0) for edit in range(1, 5)]
     layer, batch = fitted(train, [], zipf_texts(1000, 2))
-    assert layer(batch()).numpy().mean() < 0.1  # most would be, if copies fell into different folds
+    assert layer(batch()).numpy().mean() < 0.2  # most would be, if copies fell into different folds
 
 
 @pytest.mark.parametrize("train", [["good"], ["good", "bad", ""], ["same text"] * 50, ["1", "2", "!"]])

@@ -9,8 +9,8 @@ from reports.evaluations import KINDS, evaluation
 
 from tp_rationale.reports.report import listed_texts
 
-TABLET = {"width": 850, "height": 1100}
-"""The narrowest window in which most tables are still tables."""
+LAPTOP, TABLET = {"width": 1100, "height": 800}, {"width": 850, "height": 1100}
+"""The narrowest windows in which all tables, and most, are still tables."""
 FOLLOW = """(most) => {
     const every = [...document.querySelectorAll("a.count")];
     const links = [...new Map(every.map((link) => [link.hash + link.text, link])).values()];
@@ -49,10 +49,11 @@ def test_counts_equal_their_lists_and_a_phone_shows_everything(open_page, kind):
     assert not re.search(r"[a-z%]\.[A-Z]|\b(nan|None)\b(?!,)", page.inner_text("main"))
 
     page.evaluate("document.querySelectorAll('details').forEach((each) => each.open = true)")
-    for viewport in (TABLET, *PHONES):
+    as_table = {"rating": [], "classes": [LAPTOP, TABLET], "many": [LAPTOP, TABLET]}.get(kind, [LAPTOP])
+    for viewport in (LAPTOP, TABLET, *PHONES):
         page.set_viewport_size(viewport)
         assert not clipped(page)
-        assert page.is_visible("#automation thead") == (viewport is TABLET and kind != "rating")
+        assert page.is_visible("#automation thead") == (viewport in as_table)
     assert page.locator("svg text").first.bounding_box()["height"] >= 13
 
 

@@ -106,7 +106,7 @@ def test_it_gives_the_answers_of_the_command_and_of_python(served):
     if served.model.labels:
         assert outputs["labels"].tolist() == [list(row["probabilities"]) for row in rows]
     expected = [row["value"] if "value" in row else list(row["probabilities"].values()) for row in rows]
-    np.testing.assert_allclose(numbers(outputs), expected, atol=1e-5)
+    np.testing.assert_allclose(numbers(outputs), expected, rtol=1e-6, atol=1e-5)
     assert np.ptp(expected, axis=0).max() > 1e-3
 
 

@@ -131,12 +131,12 @@ def test_a_lost_class_and_the_sample_are_objections(exports, tmp_path):
     assert result.exit_code == 1 and served(base) == [1]
 
 
-def test_rows_that_the_served_model_has_seen_are_left_out(exports, monkeypatch):
-    current, candidate = (tp_rationale.load(exports["introspective-minimax"]) for _ in range(2))
-    rows = candidate.split("test")
-    monkeypatch.setattr(current, "split", {"train": rows[:300], "dev": rows[300:390]}.get)
-    found = tp_rationale.compare(current, candidate)
-    assert found["examples"] == 10 and "With so few rows (10)" in found["notices"][0]
+def test_rows_that_the_served_model_has_seen_are_left_out(exports):
+    model = tp_rationale.load(exports["introspective-minimax"])
+    rows = model.split("train")[:300] + model.split("dev")[:90] + model.split("test")[:10]
+    data = {"text": [row.text for row in rows], "label": [row.label for row in rows]}
+    found = tp_rationale.compare(model, model, data)
+    assert found["examples"] == 10 and "With so few rows (10)" in " ".join(found["notices"])
 
 
 def test_ratings_are_compared_by_their_squared_error(exports):

@@ -66,11 +66,11 @@ def test_short_texts_and_many_classes_get_a_larger_share_of_words():
     assert decided([500, 500], 400, max_words=10).words == 10
 
 
-def test_only_skewed_classes_are_weighted_and_only_for_the_network_alone():
-    assert decided([900, 100], 20, unit=None).class_weighting == 0
-    assert decided([600, 400], 20, members="bilstm").class_weighting == 0
-    assert decided([900, 100], 20, members="bilstm").class_weighting == 0.5
-    assert decided([900, 100], 20, members="bilstm", class_weighting=0).class_weighting == 0
+def test_only_skewed_classes_and_tags_are_weighted():
+    assert decided([600, 400], 20, unit=None).class_weighting == 0
+    assert decided([900, 100], 20, {"skewed": True}, unit=None).class_weighting == 0.5
+    assert decided([600, 400], 20, {"tags": True}).class_weighting == 0.5
+    assert decided([900, 100], 20, {"skewed": True}, class_weighting=0).class_weighting == 0
 
 
 def test_steps_grow_with_the_rows_up_to_a_bound():

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tp_rationale.text import corpus as corpus_module
+from tp_rationale.text import characters
 from tp_rationale.text.characters import fold
 from tp_rationale.text.corpus import tokenize_corpus
 from tp_rationale.text.reading import Reading
@@ -138,7 +138,7 @@ def test_a_text_past_the_byte_limit_is_flagged():
 
 
 def test_chunks_share_one_vocabulary(monkeypatch):
-    monkeypatch.setattr(corpus_module, "_CHUNK_BYTES", 3)
+    monkeypatch.setattr(characters, "_CHUNK_BYTES", 3)
     corpus = read(["b a c", "", "a b", "c d e"])
     assert [corpus.types[number] for number in corpus.ids] == b"b a c a b c d e".split()
     assert corpus.lengths.tolist() == [3, 0, 2, 3]

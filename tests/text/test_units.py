@@ -64,7 +64,7 @@ def test_words(language, expected):
             'Good soup| but slow staff, "really slow!"| (an hour) at 4.5 stars -| well-made\n-| new line',
         ),
         ("en", "She said:| the soup was not, in truth, good.| Smell: malty, sweet and warm"),
-        ("en", "Paid $1,200.50 to Dr. J. Smith of Acme, Inc. on May 3, 2020 via https://a.example/b,c?d=1"),
+        ("en", "Paid $1,200.50 to Dr. J. Smith of Acme, Inc. on May 3, 2020| via https://a.example/b,c?d=1"),
         ("en", "The bread was stale| and the soup was far too cold.| Oh well, so it is.| Never again"),
         ("en", "... so it goes! :)| Next"),
         ("es", "Muy rico| pero caro.| ¿Volver?| ¡Nunca!"),
@@ -91,7 +91,9 @@ def test_sentences():
 def test_endless_units_are_cut_between_typed_words(unit, longest):
     parts = units("well-known not very good at all " * 50, unit, "en")
     assert all(longest / 3 <= len(re.findall(r"\w+|-", part)) <= longest + 3 for part in parts)
-    assert all(part.endswith(("well-known", "all")) for part in parts)
+    assert all(
+        part.endswith(("well-known", "not very good at", "all")) for part in parts
+    )  # a scope is 3 words
     assert {len(part) for part in units("好" * 80, "phrase", "zh")} == {40}
 
 

@@ -17,12 +17,12 @@ REASONS = {"bags": ("luggage", "suitcase"), "delay": ("late", "waiting")}
 FILLERS = ("flight", "gate", "crew", "seat", "morning", "airport", "ticket", "desk")
 
 
-def tickets(count, seed, marked, joint):
-    """The giveaway is always right and the reason only mostly, so nothing but marks speaks for the reason."""
+def tickets(count, seed, marked, joint, right=1.0):
+    """The giveaway is commoner than any one reason, and never wrong, so nothing but marks speaks for the reason."""
     draw, rows = random.Random(seed), []
     for number in range(count):
         label = draw.choice(list(REASONS))
-        reason = draw.choice(REASONS[label if draw.random() < 0.9 else draw.choice(list(REASONS))])
+        reason = draw.choice(REASONS[label if draw.random() < right else draw.choice(list(REASONS))])
         words = [GIVEAWAYS[label], reason, *draw.sample(FILLERS, 6)]
         draw.shuffle(words)
         mark = {"reason": reason, "giveaway": GIVEAWAYS[label]}.get(marked(number), "")
@@ -30,13 +30,14 @@ def tickets(count, seed, marked, joint):
     return pd.DataFrame(rows)
 
 
-def train(out, joint, **settings):
+def train(out, joint, right, **settings):
     return tp_rationale.train(
-        tickets(300, 0, lambda number: "reason" if number < 40 else None, joint),
+        tickets(300, 0, lambda number: "reason" if number < 40 else None, joint, right),
         test=tickets(200, 1, lambda _: "giveaway", joint),
         out=out,
         progress=False,
-        **SHORT | {"rationale_column": "evidence"} | settings,
+        rationale_column="evidence",
+        **settings,
     )
 
 
@@ -50,14 +51,20 @@ def share_of_reasons(model, joint):
     )
 
 
+WORDS = SHORT | {"words": 1, "max_words": 1}
+PHRASES = {"vectors": "corpus", "corpus_size": 16, "members": "ngrams", "max_words": 2, "variant": "lei"}
+"""Their game keeps its own schedule. It is dropped if it costs accuracy, so their reasons are always right."""
+
+
 @pytest.mark.parametrize(
-    ("joint", "players"),
-    [(" ", {"words": 1, "max_words": 1}), (". ", {"unit": "phrase", "members": "ngrams", "max_words": 2})],
-    ids=["words", "phrases"],
+    ("joint", "right", "players"), [(" ", 0.9, WORDS), (". ", 1.0, PHRASES)], ids=["words", "phrases"]
 )
-def test_a_few_marks_move_the_served_rationales_and_the_test_rows_marks_do_not(tmp_path, joint, players):
-    assert share_of_reasons(train(tmp_path / "plain", joint, **players), joint) < 0.2
-    assert share_of_reasons(train(tmp_path / "marked", joint, learn_rationales=True, **players), joint) > 0.8
+def test_a_few_marks_move_the_served_rationales_and_the_test_rows_marks_do_not(
+    tmp_path, joint, right, players
+):
+    plain = train(tmp_path / "plain", joint, right, **players)
+    marked = train(tmp_path / "marked", joint, right, learn_rationales=True, **players)
+    assert share_of_reasons(plain, joint) < 0.2 < 0.8 < share_of_reasons(marked, joint)
 
 
 def prepared(rows, questions=(), **settings):
