@@ -29,6 +29,7 @@ _PUBLISHED_F1 = {"appearance": 0.872, "aroma": 0.823, "palate": 0.674}
 """The better of DR and MCD (Liu et al., KDD 2023 and NeurIPS 2023), which learn from one rating a review."""
 _ONE_RATING = {f"beer-{name}-one-rating": f"beer-{name} --set evidence=gradient" for name in _PUBLISHED_F1}
 VARIATIONS = {f"{name}-best": f"{name} --quality best" for name in preset_names()} | _ONE_RATING
+VARIATIONS["beer-single-two-players"] = "beer-single --variant introspective"
 RUNS = [*sorted([*preset_names(), *VARIATIONS]), *FILES]
 _FAULTS = {
     "cut_words": "cut word",

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from tp_rationale.reports.evaluation import Evaluation
     from tp_rationale.training.events import Listener
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Evaluation",
     "Explanation",
