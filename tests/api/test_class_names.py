@@ -170,3 +170,12 @@ def test_only_a_column_of_the_classes_holds_labels(tmp_path, name, header, row, 
     dataset = load_dataset(load_config(tmp_path / name, {"classes": ["billing", "delivery"]}))
     assert [each.label for each in dataset.train] == ["billing"] * labelled
     assert len(dataset.unlabelled) == 40 - labelled and dataset.unlabelled[-1].endswith("is late")
+
+
+def test_classes_with_one_labelled_row_each_are_still_told_apart(home, tmp_path):
+    words = [*CUES.values(), *FILLERS]
+    texts = [f"{word} {word}" for word in words] + ["amber amber head", "amber amber foam", "ruby ruby tan"]
+    labels = [str(words.index(text.split()[0])) for text in texts]
+    quick = {"vectors": "corpus", "sentence_encoders": str(home / "bert"), "game_steps": 0, "progress": False}
+    model = tp_rationale.train(texts, labels, out=tmp_path / "m", **quick)
+    assert np.mean([each.label == str(number) for number, each in enumerate(model.explain(words))]) > 0.8

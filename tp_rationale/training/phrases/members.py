@@ -103,6 +103,15 @@ def deal_folds(run: Run, texts: Texts, count: int) -> np.ndarray:
     return (np.argsort(np.lexsort((noise, *classes.T))) % count)[group]
 
 
+def _answerable(texts: Texts, folds: np.ndarray) -> np.ndarray:
+    """Return bool `[N, T]`. A text whose class is in its own fold alone says nothing of what is served."""
+    answers, found = texts.truth.argmax(axis=2), np.ones(texts.known.shape, bool)
+    for fold in np.unique(folds[folds >= 0]) if not texts.guessed.any() else ():
+        taught = texts.truth[folds != fold].any(axis=0)
+        found[folds == fold] = taught[np.arange(len(taught)), answers[folds == fold]]
+    return found
+
+
 def _weigh(
     run: Run, table: PhraseTexts, linear: dict[str, Features], networks: dict[str, Scores], folds: np.ndarray
 ) -> Arrays:
@@ -137,7 +146,8 @@ def _weigh(
     for done, key in enumerate(tried, 1):
         scores[key] = out_of_fold(*key)
         run.listener.advanced("members", done, len(tried))
-    bags = Bags.of(table, held, weights)
+    judging = _answerable(texts, folds)
+    bags = Bags.of(table, held, weights * judging)
     marked = bags.with_marks(targets, table.marks[phrases])
     # A bag of marks has its text's bias.
     owners = bags.owners[marked.phrases[np.unique(marked.owners, return_index=True)[1]]]
@@ -165,9 +175,9 @@ def _weigh(
     # Marks and the classes' weights choose the mixture. Its scale is that of the texts as they come.
     if len(marked.truth) > len(bags.truth) or run.config.class_weighting:
         mixture = best.combine(scores)
-        scale = stack(targets, losses, Bags.of(table, held, texts.weights(targets, 0, held)), {"": mixture})[
-            0
-        ]
+        scale = stack(
+            targets, losses, Bags.of(table, held, texts.weights(targets, 0, held) * judging), {"": mixture}
+        )[0]
         best = Stack(
             {key: weight * scale.weights[""] for key, weight in best.weights.items()},
             best.offset * scale.weights[""] + scale.offset,

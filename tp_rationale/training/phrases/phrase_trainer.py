@@ -24,7 +24,7 @@ from tp_rationale.training.phrases.tolerance import LOOSEST, describe_budget, fi
 from tp_rationale.training.preparation import Recut
 
 _CALIBRATING_ROWS = 30
-_HARDER = " The texts that `review` picks are harder than most."
+_HARDER = " The texts that `review` picks tend to be harder than most."
 
 
 def _whole_text(judge: Evaluator, held: HeldOutPhrases) -> np.ndarray:

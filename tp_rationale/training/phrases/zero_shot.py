@@ -19,7 +19,9 @@ _PRIOR = 0.1
 """The power of a class's size in its odds. At 1, a class that starts small dwindles with every round."""
 _NEAR = 0.15
 """A text that is less like every name than this starts in the default class."""
-_ALMOST_NOTHING, _ALIKE, _SHOWN_CLASSES, _SHOWN_PHRASES = 0.1, 0.8, 100, 3
+_ALMOST_NOTHING, _ALIKE, _SHOWN_CLASSES = 0.1, 0.8, 100
+_SHOWN_RANKS = np.array([0, 0.1, 0.25])
+"""The most typical phrases of a class all say the same, so some come from further down."""
 
 
 def _discriminant(texts: np.ndarray, members: np.ndarray, names: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -79,14 +81,15 @@ def with_guesses(
         f"The classes among {counted(len(members), 'text')}, with typical phrases. Is each as you meant?"
     ]
     for number in np.argsort(-sizes, kind="stable")[:_SHOWN_CLASSES]:
-        shown = _distinct(table, phrases[typical[owners[typical] == number][:50]])
+        own = phrases[typical[owners[typical] == number]]
+        shown = _distinct(table, own[(_SHOWN_RANKS * len(own)).astype(int)]) if len(own) else []
         lines.append(f"  {quoted(target.labels[number])} ({sizes[number]:,.0f}): {', '.join(shown)}")
     return replace(texts, truth=truth, known=known), lines, list(_warnings(target, sizes, means))
 
 
 def _distinct(table: PhraseTexts, phrases: np.ndarray) -> list[str]:
     typed = [each.decode(errors="replace") for each in table.corpus.take(phrases).as_typed()]
-    return [quoted(each, 60) for each in {each.casefold(): each for each in typed}.values()][:_SHOWN_PHRASES]
+    return [quoted(each, 60) for each in {each.casefold(): each for each in typed}.values()]
 
 
 def _warnings(target: Target, sizes: np.ndarray, means: np.ndarray) -> Iterator[str]:
