@@ -26,8 +26,8 @@ class Setting(NamedTuple):
     """Whether each feature is first scaled by its naive Bayes log-count ratio (Wang and Manning 2012)."""
     by_marks: bool = False
     """Whether each marked phrase is an example of its own."""
-    by_names: bool = False
-    """Whether the classes' names count as examples."""
+    by_prototypes: bool = False
+    """Whether a class is just the mean of its texts and its name, which is steadier where it has few."""
     by_guesses: bool = False
     """Whether unlabelled texts are learnt from, as their classes' names have sorted them."""
 
@@ -134,12 +134,9 @@ def settings(targets: Targets, member: Features, texts: Texts) -> list[Setting]:
         found = [Setting(0.7)]
     if texts.marked.any():
         found.append(found[-1]._replace(by_marks=True))
-    if (
-        member.names is not None
-        and not targets.defaults.any()
-        and texts.judged.sum() < _FEW_A_CLASS * targets.width
-    ):
-        found.append(Setting(0.0, by_names=True))
+    plain_classes = not targets.several and targets[0].labels and targets[0].default is None
+    if member.is_encoder and plain_classes and texts.judged.sum() < _FEW_A_CLASS * targets.width:
+        found.append(Setting(0.0, by_prototypes=True))
     return found + guesses
 
 

@@ -125,8 +125,8 @@ def _weigh(
         usable = linear[name].read & texts.known.any(axis=1) & (setting.by_guesses | ~texts.guessed)
         rows = usable & (folds != fold) if (usable & (folds != fold)).any() else usable
         bags, own = Bags.of(table, rows, texts.known if setting.by_guesses else weights), table.of(rows)
-        if setting.by_names and (names := linear[name].names) is not None:
-            return fit_prototypes(linear[name].of(own), bags, names)
+        if setting.by_prototypes:
+            return fit_prototypes(linear[name].of(own), bags, linear[name].names)
         bags = bags.with_marks(targets, table.marks[own]) if setting.by_marks else bags
         return fit_member(targets, losses, linear[name].of(own), bags, setting)
 

@@ -34,9 +34,10 @@ def _discriminant(texts: np.ndarray, members: np.ndarray, names: np.ndarray) -> 
     return kernel, (means * kernel.T).sum(axis=1)
 
 
-def fit_prototypes(features: np.ndarray, bags: Bags, names: np.ndarray) -> Fit:
+def fit_prototypes(features: np.ndarray, bags: Bags, names: np.ndarray | None) -> Fit:
     """Return a member that goes by the direction of each class's mean. Of so few texts, its length is noise."""
     texts = unit_length(bags.summing() @ features)
+    names = np.zeros((bags.truth.shape[2], texts.shape[1])) if names is None else names
     kernel, distances = _discriminant(texts, bags.truth[:, 0], names)
     kernel /= np.sqrt(distances + 1e-9)
     kernel /= (texts @ kernel).std() + 1e-9
