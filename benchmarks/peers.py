@@ -36,7 +36,8 @@ _MODULES = {
     "setfit": ["torch", "transformers", "sentence_transformers", "setfit"],
 }
 _SETFIT_ITERATIONS, _SETFIT_PAIRS = 20, 1800
-_FEW_ROWS = 1000
+_FEW_ROWS, _MANY_CLASSES = 1000, 10
+_LOGISTIC_STRENGTHS = [0.3, 1, 3, 10, 30, 100]
 
 static_option = click.option(
     "--static",
@@ -105,7 +106,7 @@ def _encoder(task: Task) -> Fitted:
     """Logistic regression on the frozen encoder's vectors, centred and scaled to length 1."""
     encode, scale = Encoder(task.encoder), make_pipeline(StandardScaler(with_std=False), Normalizer())
     known = scale.fit_transform(encode(task.train.texts))
-    head = _tuned(LogisticRegression(max_iter=300), [0.3, 1, 3, 10, 30, 100], known, task.train.labels)
+    head = _tuned(LogisticRegression(max_iter=300), _LOGISTIC_STRENGTHS, known, task.train.labels)
 
     def save(folder: Path) -> None:
         encode.network.save_pretrained(folder)
@@ -145,7 +146,8 @@ def _model2vec(task: Task) -> Fitted:
 def _setfit(task: Task) -> Fitted:
     """Its defaults, but with 40 pairs a row and at most 1,800 in all.
 
-    By default it learns every pair of rows, which is 24,576 pairs for three classes of 64.
+    By default it learns every pair of rows, which is 24,576 pairs for three classes of 64. Its head's penalty is
+    too strong for many classes of a few rows each, so there it is tuned like the frozen encoder's.
     """
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
@@ -163,11 +165,14 @@ def _setfit(task: Task) -> Fitted:
     rows = Dataset.from_dict({"text": task.train.texts, "label": truth.tolist()})
     with contextlib.redirect_stdout(io.StringIO()):  # its losses
         Trainer(model=model, args=arguments, train_dataset=rows).train()
+    if len(classes) > _MANY_CLASSES:
+        known = model.encode(task.train.texts, show_progress_bar=False)
+        model.model_head = _tuned(LogisticRegression(max_iter=300), _LOGISTIC_STRENGTHS, known, truth)
 
     def probabilities(texts: list[str]) -> np.ndarray:
         return model.predict_proba(list(texts), as_numpy=True, show_progress_bar=False)
 
-    settings = {"encoder": task.encoder, "pairs": 2 * iterations * len(truth)}
+    settings = {"encoder": task.encoder, "pairs": 2 * iterations * len(truth), "C": model.model_head.C}
     return Fitted(classes, probabilities, model.save_pretrained, settings)
 
 
