@@ -1,1 +1,1 @@
-"""Measurements on real data. Each module is a command that prints Markdown, as docs/benchmarks.md lists."""
+"""Measurements on real data. Each module is a command that prints Markdown, as docs/results.md lists."""

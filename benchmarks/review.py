@@ -179,7 +179,7 @@ TABLES = {"wrong-labels": wrong_labels, "next-labels": next_labels}
 @click.command()
 @click.argument("name", type=click.Choice(TABLES))
 def main(name: str) -> None:
-    """Print one of the tables of docs/review.md."""
+    """Print how many wrong labels a queue finds, or what its texts teach."""
     one_thread()
     click.echo(grid(TABLES[name]()))
 

@@ -12,10 +12,12 @@ from tp_rationale.commands.main import program
 FLAGS = {
     "train": "--data-dir --out --variant --seed --set --resume --download --text-column --label-column --dev "
     "--test --words --fraction --pieces --max-words --quality --required-accuracy --rationale-column "
-    "--group-column --time-column --candidate --tensorboard --plugin --per-class --corrections",
+    "--group-column --time-column --candidate --tensorboard --plugin --per-class --corrections "
+    "--class --required-recall",
     "calibrate": "--model --required-accuracy --per-class --dev --text-column --label-column --out --candidate "
-    "--format",
-    "explain": "--model --input --text-column --format --output --set",
+    "--format --required-recall",
+    "explain": "--model --input --text-column --format --output --set --passages",
+    "serve": "--model --host --port",
     "evaluate": "--model --data-dir --text-column --label-column --rationale-column --format --output --spans "
     "--quick --no-examples --set --plugin",
     "review": "--model --input --text-column --limit --format --output --set",
@@ -27,7 +29,7 @@ FLAGS = {
 }
 CHOICES = {
     ("train", "--variant"): "lei minimax introspective introspective-minimax",
-    ("train", "--quality"): "fast best",
+    ("train", "--quality"): "fastest fast best",
     ("explain", "--format"): "text jsonl csv html",
     ("review", "--format"): "html jsonl xlsx label-studio",
     ("evaluate", "--format"): "text json html",
@@ -55,8 +57,8 @@ CALLS = {
 MEMBERS = {
     "Model": "id labels synthetic scores config",
     "Explanation": "text label probabilities spans status truncated needs_review model value confidence to_dict",
-    "Explanations": "_repr_html_",
-    "Span": "start end text",
+    "Explanations": "_repr_html_ to_frame",
+    "Span": "start end text weight key_words",
     "Evaluation": "report",
     "Listener": "notice planned advanced checked finished close",
     "RationaleClassifier": "fit predict predict_proba explain",

@@ -243,4 +243,4 @@ def describe_marks(texts: Texts, examples: Sequence[Example]) -> str:
         f" Those of {given - used:,} more are not used: their answer is missing or rests on the absence of evidence, "
         "or the marked words are ignored or beyond max_length."
     )
-    return f"Learning from the marks of {counted(used, 'row')}.{rest * (given > used)}"
+    return f"Learning from the marks of {counted(used, 'row')}.{rest if given > used else ''}"

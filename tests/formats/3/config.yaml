@@ -18,6 +18,7 @@ rationale_column: null
 group_column: null
 time_column: null
 blank_label: null
+classes: {}
 corrections: []
 learn_rationales: false
 ignore: []
