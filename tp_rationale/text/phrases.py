@@ -83,8 +83,8 @@ def find_phrases(
     headed = shaped(typed.shapes, "A") & words.filler & ahead(~words.filler, -1)
     sentences = at.sentence | (at.line & (item | headed))
     sentences = _apart(tokens.opens_text | (tokens.line_breaks > 1), sentences, content)
-    # People leave out full stops: `thanks a lot We had fun`. A colon after more than a heading does for one too.
-    stops = ahead(parted, -1) & (_sides(content, runs(sentences))[0] > 3)
+    # People leave out full stops: `thanks a lot We had fun`. A pause after more than a heading may be one too.
+    stops = ahead(shaped(typed.shapes, ":;,"), -1) & (_sides(content, runs(sentences))[0] > 3)
     unmarked = shaped(typed.shapes, "A") & words.filler & (ahead(shaped(typed.shapes, "a"), -1) | stops)
     unmarked &= typed.spaced
     opens = _apart(sentences, unmarked & at.word & ahead(shaped(typed.shapes, "aI"), 1), content)
