@@ -90,6 +90,8 @@ def test_two_workers_train_the_model_that_one_does_with_several_targets_and_memb
     assert {row["phase"] for row in two.history()} == {"bilstm", "game", "final"}
     for expected, found in zip(one.history(), two.history(), strict=True):
         numbers = {key: value for key, value in expected.items() if not isinstance(value, str)}
+        # A difference of two counts of words is near zero, and has the rounding of both.
+        assert found.get("excess_words", 0) == pytest.approx(numbers.pop("excess_words", 0), abs=1e-3)
         assert {key: found[key] for key in numbers} == pytest.approx(numbers, rel=1e-3, abs=1e-5)
     texts = list(tasting_notes(30, seed=2)["body"])
     for expected, found in zip(one.explain(texts), two.explain(texts), strict=True):

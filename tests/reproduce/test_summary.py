@@ -52,7 +52,9 @@ def test_an_arms_name_stays_text(tmp_path):
 @pytest.mark.parametrize("name", table_names())
 def test_each_named_table_has_valid_and_distinct_arms(name):
     plan = load_plan(name)
-    configs = {load_config(plan.source, plan.settings | (own or {})) for own in plan.arms.values()}
+    configs = {
+        load_config(plan.source, plan.settings | (own or {})).model_dump_json() for own in plan.arms.values()
+    }
     assert len(configs) == len(plan.arms)
     assert set(plan.paper) <= {"all", *plan.arms}
 

@@ -51,7 +51,7 @@ def test_trainings_that_end_together_get_a_number_each(tmp_path, monkeypatch):
 
 def test_an_export_that_answers_otherwise_than_the_players_is_refused(exports):
     model = tp_rationale.load(exports["introspective-minimax"])
-    dev = model.split("dev")[:8]
+    dev = [row.text for row in model.split("dev")[:8]]
 
     def graph(texts, wrong=0):
         outputs = model.served.run(texts.numpy())

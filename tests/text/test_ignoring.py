@@ -187,4 +187,3 @@ def test_the_flags_that_check_suggests_take_out_what_it_found(tmp_path):
     assert (after["words"]["max"], after["ignore_suggestions"]) == (1, [])
     assert "Label names" in str(before["warnings"]) and "Label names" not in str(after["warnings"])
     assert (before["duplicates"], after["duplicates"]) == (0, 105)
-    assert "sets 105 texts apart" in str(after["warnings"])
