@@ -51,7 +51,7 @@ def share_of_reasons(model, joint):
     )
 
 
-WORDS = SHORT | {"words": 1, "max_words": 1}
+WORDS = SHORT | {"classifier_steps": 60, "words": 1, "max_words": 1}
 PHRASES = {"vectors": "corpus", "corpus_size": 16, "members": "ngrams", "max_words": 2, "variant": "lei"}
 """Their game keeps its own schedule. It is dropped if it costs accuracy, so their reasons are always right."""
 

@@ -174,14 +174,14 @@ def _usual_encoders(run: Run, texts: Texts) -> list[str]:
     return [hub.ENGLISH if run.targets.width > 5 or run.targets.are_tags else SENTIMENT]
 
 
-def _affordable(run: Run, texts: Texts, first: np.ndarray, layers: int) -> np.ndarray:
-    """Flag the texts that an encoder reads: all if it was named, and else a sample that starts with the `first`."""
+def _affordable(run: Run, texts: Texts, first: np.ndarray, layers: int, named: bool = False) -> np.ndarray:
+    """Flag the texts that a dense member reads: all if it was `named`, and else a sample, with some of the `first`."""
     order = np.random.default_rng(phase_seed(run.config, "encoded")).permutation(len(texts))
     work = layers * texts.corpus.lengths[order].astype(np.int64)
     early = first[order] & (np.cumsum(work * first[order]) <= _MOST_WORK / 3)
     order, work = (each[np.argsort(~early, kind="stable")] for each in (order, work))
     read = np.zeros(len(texts), bool)
-    read[order[np.cumsum(work) <= (np.inf if run.config.sentence_encoders else _MOST_WORK)]] = True
+    read[order[np.cumsum(work) <= (np.inf if named else _MOST_WORK)]] = True
     return read
 
 
@@ -201,7 +201,9 @@ def _pretrained(name: str, window: int) -> Arrays:
 def _encoder_features(run: Run, table: PhraseTexts, name: str, held: np.ndarray) -> Features:
     arrays = _pretrained(name, run.config.transformer_window)
     layer, revision = SentenceEncoder(arrays), str(arrays["transformer.revision"])
-    read = _affordable(run, table.texts, held, layer.backbone.shape["layers"])
+    read = _affordable(
+        run, table.texts, held, layer.backbone.shape["layers"], bool(run.config.sentence_encoders)
+    )
     weights = revision or zlib.crc32(b"".join(each.tobytes() for _, each in sorted(arrays.items())))
     folder = (
         run.rows
@@ -221,13 +223,14 @@ def _encoder_features(run: Run, table: PhraseTexts, name: str, held: np.ndarray)
     return Features(layer, matrix, read, name, revision, directions)
 
 
-def vector_features(run: Run, table: PhraseTexts) -> Features:
-    """Average each phrase's word vectors, which takes next to no time."""
-    layer = MeanVector(
-        run.feeder.vectors.numpy(), np.bincount(table.corpus.ids, minlength=len(table.corpus.types))
-    )
-    matrix = each_phrase(run, "members", layer, layer.of_phrases, table.corpus).astype(np.float16)
-    return Features(layer, matrix, np.ones(len(table.texts), bool), "word vectors")
+def vector_features(run: Run, table: PhraseTexts, held: np.ndarray) -> Features:
+    """Average each phrase's word vectors. That takes next to no time, but as much memory as an encoder's do."""
+    counts = np.bincount(table.corpus.ids, minlength=len(table.corpus.types))
+    layer, read = MeanVector(run.feeder.vectors.numpy(), counts), _affordable(run, table.texts, held, 1)
+    matrix, phrases = np.zeros((len(table.owners), layer.size), np.float16), table.of(read)
+    for rows, values in run.feeder.each_batch("vectors", layer, layer.of_phrases, table.corpus.take(phrases)):
+        matrix[phrases[rows]] = values.numpy()
+    return Features(layer, matrix, read, "word vectors")
 
 
 def encoder_features(run: Run, table: PhraseTexts, held: np.ndarray) -> dict[str, Features]:

@@ -207,8 +207,9 @@ def fit_members(run: Run, texts: Texts) -> Members:
         texts, lines, warnings = with_guesses(targets[0], table, linear.values())
         table = PhraseTexts(texts)
         run.listener.notice("\n".join(lines))
-    for name, features in ((NGRAMS, ngram_features), (VECTORS, vector_features)):
-        linear |= {name: features(run, table)} if name in config.members and texts.judged.any() else {}
+    if texts.judged.any():
+        linear |= {NGRAMS: ngram_features(run, table)} if NGRAMS in config.members else {}
+        linear |= {VECTORS: vector_features(run, table, held)} if VECTORS in config.members else {}
     run.replicas.agree(list(linear), HUB_DIFFERS)
     if not linear and not with_bilstm:
         raise UsageError(
