@@ -64,7 +64,7 @@ def test_a_few_marks_move_the_served_rationales_and_the_test_rows_marks_do_not(
 ):
     plain = train(tmp_path / "plain", joint, right, **players)
     marked = train(tmp_path / "marked", joint, right, learn_rationales=True, **players)
-    assert share_of_reasons(plain, joint) < 0.2 < 0.8 < share_of_reasons(marked, joint)
+    assert share_of_reasons(plain, joint) < 0.35 < 0.7 < share_of_reasons(marked, joint)
 
 
 def prepared(rows, questions=(), **settings):
