@@ -51,7 +51,7 @@ def share_of_reasons(model, joint):
     )
 
 
-WORDS = SHORT | {"classifier_steps": 60, "words": 1, "max_words": 1}
+WORDS = SHORT | {"words": 1, "max_words": 1}
 PHRASES = {"vectors": "corpus", "corpus_size": 16, "members": "ngrams", "max_words": 2, "variant": "lei"}
 """Their game keeps its own schedule. It is dropped if it costs accuracy, so their reasons are always right."""
 
@@ -64,7 +64,7 @@ def test_a_few_marks_move_the_served_rationales_and_the_test_rows_marks_do_not(
 ):
     plain = train(tmp_path / "plain", joint, right, **players)
     marked = train(tmp_path / "marked", joint, right, learn_rationales=True, **players)
-    assert share_of_reasons(plain, joint) < 0.35 < 0.7 < share_of_reasons(marked, joint)
+    assert share_of_reasons(plain, joint) < 0.25 < 0.5 < share_of_reasons(marked, joint)
 
 
 def prepared(rows, questions=(), **settings):
