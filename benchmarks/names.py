@@ -25,10 +25,8 @@ def _rounds(name: str, most: int, scratch: Path) -> Iterator[Figures]:
     )
     truth, classes = dict(zip(*train, strict=True)), sorted(set(train.labels))
     numbers = {label: str(number) for number, label in enumerate(classes)}
-    order, common = (
-        np.random.default_rng(0).permutation(len(train.texts)),
-        {"out": scratch, "progress": False},
-    )
+    order = np.random.default_rng(0).permutation(len(train.texts))
+    common = {"out": scratch, "progress": False}
     sample = test.take(np.random.default_rng(0).permutation(len(test.texts))[:1000])
 
     def accuracy(model: tp_rationale.Model, texts: list[str], labels: list[str]) -> float:

@@ -4,11 +4,11 @@ import random
 import shutil
 
 import pandas as pd
+from made_up import tagged_tickets
 from program import once
 from tiny import LEARNING, write_bert
 
 import tp_rationale
-from tp_rationale.datasets.sample import tagged_tickets
 
 COLOURS = ("amber", "ruby", "white")
 STARS = {"terrible": 1.0, "dull": 2.0, "good": 4.0, "stunning": 5.0}

@@ -2,11 +2,12 @@
 
 import random
 
+from made_up import relation_sample
 from program import once
 from tiny import LEARNING, write_bert
 
 import tp_rationale
-from tp_rationale.datasets.sample import beer_reviews, relation_sample
+from tp_rationale.datasets.sample import beer_reviews
 
 RATINGS = {"terrible": 100.0, "dull": 120.0, "good": 160.0, "stunning": 180.0}
 _FILLERS = ["head", "foam", "lacing", "amber", "body", "color", "tan", "white"]

@@ -19,7 +19,7 @@ class Question(NamedTuple):
 
     name: str
     kind: str
-    """One of `targets.group.KINDS`."""
+    """How its answers are written: as `classes`, a `rating` or a `tag`."""
 
 
 Truth = str | float | Mapping[str, str | float | None]

@@ -129,6 +129,6 @@ def read_arrays(path: Path, remedy: str) -> Arrays:
         raise RationaleError(f"{path} is damaged or unreadable. {remedy}") from error
 
 
-def under(prefix: str, arrays: Arrays) -> Arrays:
+def under(prefix: str, arrays: dict[str, Any]) -> dict[str, Any]:
     """Return the arrays whose names start with `prefix`, without it."""
     return {key.removeprefix(prefix): values for key, values in arrays.items() if key.startswith(prefix)}

@@ -206,7 +206,7 @@ def train_on(
         draft = folder / "draft"
         shutil.rmtree(draft, ignore_errors=True)
         try:
-            served = export(draft, trained, dataset, base)
+            served = export(draft, trained, dataset, prepared.seen, base)
             model = Model(folders.publish(draft, base / folders.CANDIDATES if candidate else base))
         finally:
             shutil.rmtree(draft, ignore_errors=True)

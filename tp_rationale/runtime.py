@@ -43,6 +43,19 @@ def lean_imports() -> Iterator[None]:
 _OWN_POOLS = "TF_OVERRIDE_GLOBAL_THREADPOOL"
 
 
+def _python_has_started() -> bool:
+    """Tell whether TensorFlow's Python has made its threads. From then on it refuses to change their number."""
+    if not (threads := getattr(getattr(sys.modules.get("tensorflow"), "config", None), "threading", None)):
+        return False
+    before = threads.get_inter_op_parallelism_threads()
+    try:
+        threads.set_inter_op_parallelism_threads(before + 1)
+    except RuntimeError:
+        return True
+    threads.set_inter_op_parallelism_threads(before)
+    return False
+
+
 @dataclass
 class _Process:
     """A forked child has its parent's TensorFlow without the threads, and would wait for them for ever."""
@@ -57,8 +70,7 @@ class _Process:
     python_hangs: bool = False
 
     def forked(self) -> None:
-        eager = getattr(sys.modules.get("tensorflow.python.eager.context"), "_context", None)
-        started = bool(eager and eager._initialized)
+        started = _python_has_started()
         self.sessions_hang |= bool(self.calls) or ((started or self.served) and not self.own_pools)
         self.python_hangs |= started or self.sessions_hang
 

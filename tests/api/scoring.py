@@ -13,9 +13,7 @@ def precision(explanations, rows):
     for each, row in zip(explanations, rows, strict=True):
         evidence = {place for start, end in row.rationale for place in range(start, end)}
         chosen = {place for span in each.spans for place in range(span.start, span.end)}
-        selected, hits, planted = (
-            selected + len(chosen),
-            hits + len(chosen & evidence),
-            planted + len(evidence),
-        )
+        selected = selected + len(chosen)
+        hits = hits + len(chosen & evidence)
+        planted = planted + len(evidence)
     return hits / selected, planted / sum(len(row.text) for row in rows)

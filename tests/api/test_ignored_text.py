@@ -5,11 +5,12 @@ import random
 
 import numpy as np
 import pytest
+from made_up import tagged_tickets
 from several import IGNORING, mixed_model, tags_model, tasting_notes
 from tiny import TINY
 
 from tp_rationale import UsageError
-from tp_rationale.datasets.sample import beer_reviews, tagged_tickets
+from tp_rationale.datasets.sample import beer_reviews
 from tp_rationale.datasets.sources import dataset_from_memory
 from tp_rationale.settings.presets import load_config
 from tp_rationale.training.preparation import prepare

@@ -7,11 +7,11 @@ import random
 
 import numpy as np
 import pytest
+from made_up import tagged_tickets
 from program import once
 from several import mixed_model, tags_model, tasting_notes
 
 import tp_rationale
-from tp_rationale.datasets.sample import tagged_tickets
 from tp_rationale.store.signatures import answer_with_units
 
 THINGS = ("soup", "waiter", "terrace", "music", "bread", "wine list")

@@ -4,9 +4,8 @@ import re
 
 import pytest
 from api.scoring import accuracy
+from made_up import relation_sample
 from word_models import relation_model
-
-from tp_rationale.datasets.sample import relation_sample
 
 ROWS = relation_sample(120, seed=1)
 TAG = re.compile("</?e[12]>")

@@ -110,10 +110,8 @@ def test_a_required_recall_is_reached_on_new_texts_and_its_cost_is_told(model, t
     copy_model(model, tmp_path / "base/1", rows=False)
     result = invoke("calibrate", "--model", tmp_path / "base", "--required-recall", 0.97)
     assert "For a recall of 97%" in result.stderr and "Too few held-out examples" in result.stderr
-    eager, reluctant = (
-        tp_rationale.load(tmp_path / "base"),
-        tp_rationale.calibrate(tmp_path / "base", required_recall=0.5),
-    )
+    eager = tp_rationale.load(tmp_path / "base")
+    reluctant = tp_rationale.calibrate(tmp_path / "base", required_recall=0.5)
     assert recall(eager, "penalty") >= 0.97 > 0.8 > recall(reluctant, "penalty") >= 0.45
     (doubtful,) = eager.explain("The Tenant shall bear all costs in writing at plot 5.")
     assert doubtful.label == "penalty" and doubtful.spans[0].weight > 0 and doubtful.basis == "spans"
@@ -138,9 +136,9 @@ def document(count, seed):
 
 def test_a_documents_passages_are_the_sentences_that_are_flagged_singly(model):
     text, sentences = document(300, 2)
-    (plain,), (found, clean, empty) = (
-        model.explain(text),
-        model.explain([text, "The Agent shall lock the gate in writing at plot 5.", ""], passages=True),
+    (plain,) = model.explain(text)
+    found, clean, empty = model.explain(
+        [text, "The Agent shall lock the gate in writing at plot 5.", ""], passages=True
     )
     assert plain.truncated and plain.needs_review and not found.truncated
     singly = [(each.text, each.label) for each in model.explain(sentences) if each.label != "0"]

@@ -4,11 +4,11 @@ import shutil
 
 import numpy as np
 import pytest
+from made_up import tagged_tickets
 from several import STARS, mixed_model, tags_model, tasting_notes, train_mixed
 
 import tp_rationale
 from tp_rationale import UsageError
-from tp_rationale.datasets.sample import tagged_tickets
 from tp_rationale.text.corpus import tokenize_corpus
 from tp_rationale.text.reading import Reading
 

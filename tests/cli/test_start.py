@@ -24,6 +24,12 @@ def test_tensorflow_is_not_loaded(arguments, status, said, tmp_path):
     assert "click" in imported and not imported & {"tensorflow", "keras", "tensorflow_probability"}
 
 
+def test_the_help_of_train_has_every_option_and_those_for_research_apart():
+    usual, _, research = invoke("train", "--help").stdout.partition("For research")
+    assert all(f"{option.opts[0]} " in usual + research for option in program.commands["train"].params[1:])
+    assert usual.count("\n  --") <= 25 and "--variant" in research
+
+
 def test_the_help_lists_the_research_commands_apart():
     listed = invoke("--help").stdout.partition("Commands:\n")[2].split("\nFor research:\n")
     users, research = ([line.split()[0] for line in part.splitlines()] for part in listed)

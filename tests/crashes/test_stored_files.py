@@ -23,10 +23,8 @@ class Touches:
 
 
 def test_no_changed_byte_changes_the_arrays_unnoticed(tmp_path):
-    path, arrays = (
-        tmp_path / "stage.npz",
-        {"first": np.arange(20.0).reshape(2, 10), "second": np.ones(3, bool)},
-    )
+    path = tmp_path / "stage.npz"
+    arrays = {"first": np.arange(20.0).reshape(2, 10), "second": np.ones(3, bool)}
     write_arrays(path, arrays)
     sound, refused = path.read_bytes(), 0
     for place in range(len(sound)):

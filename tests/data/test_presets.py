@@ -6,6 +6,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from made_up import relation_sample
 
 from tp_rationale.datasets import beer, preset_data, sample
 from tp_rationale.datasets.sources import load_dataset, read_examples
@@ -131,7 +132,7 @@ def test_the_planted_evidence_fits_the_budget_and_decides_the_label(aspect, shar
 
 
 def test_the_relation_sample_is_tagged():
-    rows = sample.relation_sample(12, seed=3)
+    rows = relation_sample(12, seed=3)
     texts, labels = [row.text for row in rows], [row.label for row in rows]
     assert len(read_examples(texts, DataSettings(task="relation"), targets=labels)[0]) == 12
     assert len({row.label for row in rows}) == 4

@@ -6,9 +6,9 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from made_up import tagged_tickets
 
 from tp_rationale.checking import check
-from tp_rationale.datasets.sample import tagged_tickets
 from tp_rationale.datasets.sources import dataset_from_memory, read_examples, stream_texts, texts_from_memory
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import Question

@@ -66,10 +66,8 @@ def test_values_and_gradients_equal_keras(path, everything):
 def test_without_a_gradient_empty_texts_and_batches_are_read_as_with_one(lengths):
     random = np.random.default_rng(0)
     layer, table = BiLSTM(5, UNITS, random), tf.constant(random.normal(size=(4, 5)), tf.float32)
-    ids, lengths = (
-        tf.constant(random.integers(0, 4, (len(lengths), 4)), tf.int32),
-        np.array(lengths, np.int32),
-    )
+    ids = tf.constant(random.integers(0, 4, (len(lengths), 4)), tf.int32)
+    lengths = np.array(lengths, np.int32)
     swept, kept = (layer([(table, ids)], lengths, differentiable=each).numpy() for each in (False, True))
     valid = np.arange(4) < lengths[:, None]
     assert swept.shape == kept.shape and np.isfinite(swept).all()

@@ -6,7 +6,7 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 from players.building import VOCABULARY, make_team, make_words, random_ids
 
-from tp_rationale.encoders.ngrams import Ngrams, count_ngrams
+from tp_rationale.encoders.static.ngrams import Ngrams, count_ngrams
 
 TYPES = [word.encode() for word in VOCABULARY]
 

@@ -9,11 +9,9 @@ from reports.samples import MEAL, aspects, explained, from_absence, tagged, weig
 
 from tp_rationale.reports.writers import write_explanations
 
-CURLY, SPACED, OTHER = (
-    "My bag didn’t  arrive",
-    "the BAG did\u00a0n't\narrive",
-    "Café baggage (lost) costs $5+",
-)
+CURLY = "My bag didn’t  arrive"
+SPACED = "the BAG did\u00a0n't\narrive"
+OTHER = "Café baggage (lost) costs $5+"
 
 
 def page_of(*explanations, others=None):

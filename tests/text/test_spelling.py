@@ -89,10 +89,8 @@ def test_a_sentence_encoder_is_given_a_phrase_as_its_own_tokenizer_writes_it(
     config = load_config(None, TINY | {"unit": "sentence", "sentence_encoders": folder})
     rows = [Example(text, "ab"[number % 2]) for number, text in enumerate(SENTENCES)]
     prepared = prepare(config, Dataset(rows[:-1], rows[-1:], []), print)
-    run, table = (
-        start_run(prepared, find_replicas(), Checkpoints(None), Listener()),
-        PhraseTexts(prepared.texts),
-    )
+    run = start_run(prepared, find_replicas(), Checkpoints(None), Listener())
+    table = PhraseTexts(prepared.texts)
     (encoder,) = (each.layer for each in encoder_features(run, table, prepared.texts.in_dev).values())
 
     given, embed = [], encoder.backbone.embed

@@ -152,11 +152,9 @@ def test_nothing_to_read():
 
 
 def test_any_selection_of_words_becomes_fit_to_read():
-    negations, fillers, signs = (
-        {"not", "won't", "never"},
-        {"the", "it's", "@a_b", "but"},
-        {",", "!", "(", '"'},
-    )
+    negations = {"not", "won't", "never"}
+    fillers = {"the", "it's", "@a_b", "but"}
+    signs = {",", "!", "(", '"'}
     choices = sorted(negations | fillers | signs) + ["good", "well-known", "$5", "food"] * 3
     chance = random.Random(0)
     texts = [chance.choices(choices, k=chance.randint(1, 70)) for _ in range(200)]
@@ -187,35 +185,33 @@ def test_any_selection_of_words_becomes_fit_to_read():
 
 @pytest.mark.parametrize("unit", ["word", "phrase", "sentence"])
 def test_a_texts_units_do_not_depend_on_the_texts_beside_it(unit):
-    chance, words = (
-        random.Random(0),
-        [
-            "🍺",
-            ":)",
-            ".",
-            ",",
-            ";",
-            ":",
-            "!",
-            "(",
-            ")",
-            '"',
-            "-",
-            "...",
-            "not",
-            "but",
-            "and",
-            "The",
-            "Smith",
-            "good",
-            "soup",
-            "was",
-            "3",
-            "\n",
-            "好",
-            "。",
-        ],
-    )
+    chance = random.Random(0)
+    words = [
+        "🍺",
+        ":)",
+        ".",
+        ",",
+        ";",
+        ":",
+        "!",
+        "(",
+        ")",
+        '"',
+        "-",
+        "...",
+        "not",
+        "but",
+        "and",
+        "The",
+        "Smith",
+        "good",
+        "soup",
+        "was",
+        "3",
+        "\n",
+        "好",
+        "。",
+    ]
     texts = [" ".join(chance.choices(words, k=chance.randint(0, 9))) for _ in range(600)]
     reading = Reading(500, unit=unit, language="en")
     forwards, backwards = (tokenize_corpus(each, reading) for each in (texts, texts[::-1]))

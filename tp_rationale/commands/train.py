@@ -10,8 +10,25 @@ import click
 from tp_rationale.commands import shared
 from tp_rationale.errors import UsageError
 
+_SECTIONS = {
+    "The data": "class text-column label-column group-column time-column dev test ignore ignore-pattern",
+    "People's work": "corrections rationale-column learn-rationales",
+    "The answers": "default-label required-accuracy per-class required-recall",
+    "How much is shown": "words fraction max-words unit",
+    "The run": "quality out candidate resume set help",
+    "For research and the presets": "variant pieces seed data-dir download tensorboard plugin",
+}
 
-@click.command()
+
+class _InSections(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        records = {max(each.opts, key=len): each.get_help_record(ctx) for each in self.get_params(ctx)}
+        for title, names in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([record for name in names.split() if (record := records[f"--{name}"])])
+
+
+@click.command(cls=_InSections)
 @click.argument("source")
 @click.option(
     "--class",

@@ -187,24 +187,18 @@ class AnswerReader:
         written = [value for value in values if value]
         meanings: Mapping[str, str | float | None]
         if question.kind == "rating":
-            meanings, fault = (
-                {value: as_rating(value) for value in set(written)},
-                "no plain number as the label",
-            )
+            meanings = {value: as_rating(value) for value in set(written)}
+            fault = "no plain number as the label"
         elif question.kind == "tag":
-            meanings, fault = (
-                {value: tags.flag(value) for value in set(written)},
-                "neither yes nor no as a tag",
-            )
+            meanings = {value: tags.flag(value) for value in set(written)}
+            fault = "neither yes nor no as a tag"
             if blank or (written and NO not in meanings.values() and "" in values):
                 meanings = {**meanings, "": NO}
                 self.notify(f"{self.source}: a blank in {quoted(name)} was read as an absent tag.")
         else:
             values = [blank if value == "" else value for value in values]
-            meanings, fault = (
-                self._spellings(name, filter(None, values), self.expected.get(question, ())),
-                BLANK,
-            )
+            meanings = self._spellings(name, filter(None, values), self.expected.get(question, ()))
+            fault = BLANK
         answers: dict[str | None, Answers | str] = {None: "several values in place of one label", "": BLANK}
         for value, meaning in meanings.items():
             is_absent = question.kind == "tag" and meaning == NO

@@ -127,7 +127,8 @@ def read_labelled(
 
     remedies = {BLANK: _about_blanks(result.questions, not expected), _BAD_TAGS: f" The form is: {FORM}"}
     for reason, places in skipped.items():
-        warn("Skipped", places, f" with {reason}", remedies.get(reason, ""))
+        if reason != BLANK or not settings.classes:  # named classes need no labels
+            warn("Skipped", places, f" with {reason}", remedies.get(reason, ""))
         result.skipped += len(places)
     result.notices.insert(
         0,

@@ -21,9 +21,7 @@ _ROWS_TO_SPLIT = 100
 
 
 def _labelled(source: own.Source, settings: DataSettings) -> Labelled:
-    rows = own.read_source(source, settings, expected={only_question(settings): list(settings.classes)})
-    rows.warnings = [each for each in rows.warnings if " with no label" not in each]
-    return rows
+    return own.read_source(source, settings, expected={only_question(settings): list(settings.classes)})
 
 
 def _read(source: own.Source, settings: DataSettings) -> Labelled:

@@ -1,17 +1,27 @@
 """A pretrained sentence encoder, which reads each phrase as its own tokenizer would."""
 
+from typing import NamedTuple
+
 import keras
 import tensorflow as tf
 
 from tp_rationale.encoders.lexicon import frozen_weight
+from tp_rationale.encoders.subwords import LAST_KEY, hashed
 from tp_rationale.encoders.transformer import Backbone, Transformer
 from tp_rationale.files import Arrays, under
-from tp_rationale.text.flat import positions, ranges, rank, runs, take
+from tp_rationale.text.flat import places, positions, ranges, rank, runs, take
 from tp_rationale.text.words import Words
 
 _PIECES_AT_ONCE = 1024
 _LONGEST_RUN = 600
 """In characters. More than fit the encoder's window, in any script."""
+
+
+class Known(NamedTuple):
+    """Phrases that were encoded before. Their words share their vectors evenly, so they have no key words."""
+
+    keys: tf.Tensor  # int64 [K], sorted: each one `hashed` as it was typed
+    vectors: tf.Tensor  # float16 [K, size], the direction of its mean state
 
 
 class SentenceEncoder(keras.layers.Layer):
@@ -25,7 +35,7 @@ class SentenceEncoder(keras.layers.Layer):
         pretrained = under("transformer.", arrays)
         self.backbone = backbone = Backbone(pretrained)
         self.transformer = Transformer(backbone, pretrained, tuned=tuned, entities=False)
-        self.size = self.transformer.size
+        self.size, self.depth = self.transformer.size, backbone.shape["layers"]
         self.centre = frozen_weight(self, "centre", arrays["centre"])
         prefix = str(arrays["prefix"])
         pieces = backbone.pieces.split(backbone.normalized(tf.constant([f" {prefix}"])))[0] if prefix else []
@@ -53,8 +63,26 @@ class SentenceEncoder(keras.layers.Layer):
         middle += take(totals, piece_run) * (2 * place + 1) // (2 * count)
         return take(pieces, chosen), tf.gather(at, rank(middle + 1, ends))
 
-    def call(self, words: Words, at_once: bool = False) -> tf.Tensor:
+    def call(self, words: Words, known: Known | None = None, at_once: bool = False) -> tf.Tensor:
         """Return `[P, L, size]`, whose sum over a phrase's words is its features. A gradient needs them `at_once`."""
+        by_word = self._read(words, at_once) if known is None else self._read_new(words, known)
+        return _of_unit_sum(by_word - words.evenly * self.centre.value)
+
+    def _read_new(self, words: Words, known: Known) -> tf.Tensor:
+        """Read the phrases that are not known, and always the first, which spares every op an empty batch."""
+        keys = hashed(tf.strings.strip(tf.strings.reduce_join(tf.gather(words.forms, words.ids), axis=1)))
+        stored = tf.concat([known.keys, [LAST_KEY]], axis=0)
+        place, count = rank(keys, stored), tf.size(keys)
+        found = (take(stored, place) == keys) & (tf.range(count) > 0)
+        old, new = places(found), places(~found)
+        vectors = tf.reshape(tf.gather(known.vectors, take(place, old)), [tf.size(old), 1, self.size])
+        by_word = (
+            tf.scatter_nd(old[:, None], tf.cast(vectors, tf.float32), [count, 1, self.size]) * words.evenly
+        )
+        return tf.tensor_scatter_nd_update(by_word, new[:, None], self._read(words.take(new), False))
+
+    def _read(self, words: Words, at_once: bool) -> tf.Tensor:
+        """Return each word's share in the direction of its phrase's mean state."""
         pieces, owners = self.pieces(words)
         before, count = len(self.opening), tf.size(words.lengths)
         slots = positions(owners[:, 0]) + [0, before]  # noqa: RUF005
@@ -73,9 +101,9 @@ class SentenceEncoder(keras.layers.Layer):
         by_word = tf.scatter_nd(owners, own, [count, tf.shape(words.ids)[1], self.size])
         # The states of the prefix and of the two marks belong to all words alike.
         marks = tf.concat([firsts[:, None] + tf.range(before), (firsts + sizes - 1)[:, None]], axis=1)
-        evenly = (words.sizes / tf.reduce_sum(words.sizes, axis=1, keepdims=True))[..., None]
-        by_word += evenly * tf.reduce_sum(tf.gather(states, marks), axis=1, keepdims=True)
-        return _of_unit_sum(_of_unit_sum(by_word) - evenly * self.centre.value)
+        return _of_unit_sum(
+            by_word + words.evenly * tf.reduce_sum(tf.gather(states, marks), axis=1, keepdims=True)
+        )
 
     def _states(self, ids: tf.Tensor, sizes: tf.Tensor) -> tf.Tensor:
         width = tf.shape(ids)[1]

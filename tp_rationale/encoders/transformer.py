@@ -13,11 +13,13 @@ from tp_rationale.encoders.lexicon import frozen_weight
 from tp_rationale.encoders.noise import dropout, fork
 from tp_rationale.encoders.subwords import Unigrams, WordPieces, normalize, pack_strings, unpack_strings
 from tp_rationale.errors import RationaleError
-from tp_rationale.files import Arrays
+from tp_rationale.files import Arrays, under
 from tp_rationale.text.words import MAX_DISTANCE, Words, distance_ids
 
 PRETRAINED = "pretrained"
 """Starts the name of each weight that is fine-tuned at the lower learning rate."""
+Affine = dict[str, tf.Tensor]
+"""A `kernel` and a `bias`."""
 _DROPOUT = 0.1
 _SPECIAL = (("[CLS]", "<s>"), ("[SEP]", "</s>"), ("[MASK]", "<mask>"))
 _UNKNOWN = ("[UNK]", "<unk>")
@@ -63,8 +65,8 @@ def _require_supported(model: Pretrained) -> None:
     raise RationaleError(f"{model.name} {fault}. Choose another model, such as {ENGLISH}.")
 
 
-def read_transformer(name: str, window: int) -> Arrays:
-    """Fetch a pretrained model, and return the arrays that `Backbone` and `Transformer` are made from."""
+def read_transformer(name: str, window: int, depth: int | None = None) -> Arrays:
+    """Fetch a model, and return what a `Backbone` and a `Transformer` of its first `depth` layers are made from."""
     model = open_pretrained(name)
     _require_supported(model)
     config, vocabulary = model.config, model.vocabulary
@@ -76,7 +78,7 @@ def read_transformer(name: str, window: int) -> Arrays:
             values = values.astype(np.float16)
         if in_layer := re.search(r"layer\.(\d+)\.(.*)", stem):
             ours = next((ours for ours, theirs in _NAMES.items() if re.fullmatch(theirs, in_layer[2])), None)
-            if ours:
+            if ours and (not depth or int(in_layer[1]) < depth):
                 arrays[f"weights.{in_layer[1]}.{ours}.{part}"] = np.ascontiguousarray(values.T)
         elif stem.endswith("embeddings.LayerNorm"):
             arrays[f"weights.first_norm.{part}"] = values
@@ -84,12 +86,12 @@ def read_transformer(name: str, window: int) -> Arrays:
             arrays[stem.rpartition(".")[2]] = values
     layers = config.get("num_hidden_layers", config.get("n_layers"))
     heads = config.get("num_attention_heads", config.get("n_heads"))
-    _require_whole(model, arrays, layers, heads)
+    _require_whole(model, arrays, depth or layers, heads)
     arrays["position_embeddings"] = arrays["position_embeddings"][:window] + (
         arrays.pop("token_type_embeddings")[0] if "token_type_embeddings" in arrays else 0
     )
     shape = {
-        "layers": layers,
+        "layers": depth or layers,
         "heads": heads,
         "epsilon": config.get("layer_norm_eps", 1e-12),
         "normalizer": vocabulary.normalizer._asdict(),
@@ -144,14 +146,19 @@ class Transformer(keras.layers.Layer):
         super().__init__()
         self.backbone, self.tuned = backbone, tuned
         self.window, self.size = backbone.positions.shape
+        given = under("weights.", arrays)
         self.parts = {}
-        for key in sorted(key for key in arrays if key.startswith("weights.")):
-            name = key.removeprefix("weights.")
+        """Tuned layers each have weights of their own. Frozen ones have them stacked, and run as one loop."""
+        for name in sorted(given):
+            layer, _, part = name.partition(".")
             if tuned:
-                self.parts[name] = self.add_weight(arrays[key].shape, "zeros", name=f"{PRETRAINED}.{name}")
-                self.parts[name].assign(arrays[key])
-            else:
-                self.parts[name] = frozen_weight(self, f"{PRETRAINED}.{name}", arrays[key])
+                self.parts[name] = self.add_weight(given[name].shape, "zeros", name=f"{PRETRAINED}.{name}")
+                self.parts[name].assign(given[name])
+            elif layer == "first_norm":
+                self.parts[name] = frozen_weight(self, name, given[name])
+            elif layer == "0":
+                layers = [given[f"{number}.{part}"] for number in range(backbone.shape["layers"])]
+                self.parts[part] = frozen_weight(self, part, np.stack(layers))
         self.distances = None
         if entities and tuned:
             self.distances = self.add_weight((2, 2 * MAX_DISTANCE + 2, self.size), "zeros", name="distances")
@@ -211,24 +218,44 @@ class Transformer(keras.layers.Layer):
         """Run the layers on embedded pieces `[W, T, size]`, of which `valid [W, T]` are not padding."""
         # The dense layers, which are most of the work, skip the padding.
         real = tf.cast(tf.where(valid), tf.int32)
-        states = self._norm("first_norm", tf.gather_nd(inputs, real))
-        for layer in range(self.backbone.shape["layers"]):
-            mixed = self._attend(layer, states, real, valid)
-            mixed = dropout(self._dense(f"{layer}.mix", mixed), _DROPOUT, fork(seed, 2 * layer))
-            states = self._norm(f"{layer}.mix_norm", states + mixed)
-            wide = self._dense(f"{layer}.widen", states)
+        first = {name: weight.value for name, weight in under("first_norm.", self.parts).items()}
+        states = self._norm(first, tf.gather_nd(inputs, real))
+
+        def step(layer: Any, states: tf.Tensor) -> tuple[Any, tf.Tensor]:
+            mixed = _dense(self._weights(layer, "mix"), self._attend(layer, states, real, valid))
+            mixed = dropout(mixed, _DROPOUT, fork(seed, 2 * layer))
+            states = self._norm(self._weights(layer, "mix_norm"), states + mixed)
+            wide = _dense(self._weights(layer, "widen"), states)
             wide *= 0.5 + 0.5 * tf.math.erf(wide * 0.5**0.5)
-            narrow = dropout(self._dense(f"{layer}.narrow", wide), _DROPOUT, fork(seed, 2 * layer + 1))
-            states = self._norm(f"{layer}.narrow_norm", states + narrow)
+            narrow = dropout(
+                _dense(self._weights(layer, "narrow"), wide), _DROPOUT, fork(seed, 2 * layer + 1)
+            )
+            return layer + 1, self._norm(self._weights(layer, "narrow_norm"), states + narrow)
+
+        layers = self.backbone.shape["layers"]
+        if self.tuned:
+            for layer in range(layers):
+                _, states = step(layer, states)
+        else:  # every node is traced, stored and loaded, and twelve layers would be a sixth of the graph
+            _, states = tf.while_loop(
+                lambda layer, _: layer < layers, step, [0, states], parallel_iterations=1
+            )
         return tf.scatter_nd(real, states, tf.shape(inputs))
 
-    def _attend(self, layer: int, states: tf.Tensor, real: tf.Tensor, valid: tf.Tensor) -> tf.Tensor:
+    def _weights(self, layer: Any, name: str) -> Affine:
+        if self.tuned:
+            return {part: weight.value for part, weight in under(f"{layer}.{name}.", self.parts).items()}
+        return {
+            part: tf.gather(weight.value, layer) for part, weight in under(f"{name}.", self.parts).items()
+        }
+
+    def _attend(self, layer: Any, states: tf.Tensor, real: tf.Tensor, valid: tf.Tensor) -> tf.Tensor:
         """Mix `states [N, size]` within their windows. `real [N, 2]` holds their places in `valid`."""
         heads = self.backbone.shape["heads"]
         grid = [tf.shape(valid)[0], tf.shape(valid)[1], heads, self.size // heads]
 
         def by_head(name: str) -> tf.Tensor:
-            values = tf.reshape(self._dense(f"{layer}.{name}", states), [-1, *grid[2:]])
+            values = tf.reshape(_dense(self._weights(layer, name), states), [-1, *grid[2:]])
             return tf.transpose(tf.scatter_nd(real, values, grid), [0, 2, 1, 3])
 
         likeness = tf.matmul(by_head("query"), by_head("key"), transpose_b=True) * grid[3] ** -0.5
@@ -236,15 +263,12 @@ class Transformer(keras.layers.Layer):
         mixed = tf.transpose(tf.matmul(attention, by_head("value")), [0, 2, 1, 3])
         return tf.reshape(tf.gather_nd(mixed, real), [-1, self.size])
 
-    def _dense(self, name: str, values: tf.Tensor) -> tf.Tensor:
-        kernel = tf.cast(self.parts[f"{name}.kernel"].value, tf.float32)
-        return tf.nn.bias_add(tf.matmul(values, kernel), self.parts[f"{name}.bias"].value)
-
-    def _norm(self, name: str, values: tf.Tensor) -> tf.Tensor:
+    def _norm(self, weights: Affine, values: tf.Tensor) -> tf.Tensor:
         centred = values - tf.reduce_mean(values, axis=1, keepdims=True)
-        scale = tf.math.rsqrt(
-            tf.reduce_mean(centred * centred, axis=1, keepdims=True) + self.backbone.shape["epsilon"]
-        )
-        return tf.nn.bias_add(
-            centred * scale * self.parts[f"{name}.kernel"].value, self.parts[f"{name}.bias"].value
-        )
+        variance = tf.reduce_mean(centred * centred, axis=1, keepdims=True)
+        scale = tf.math.rsqrt(variance + self.backbone.shape["epsilon"])
+        return tf.nn.bias_add(centred * scale * weights["kernel"], weights["bias"])
+
+
+def _dense(weights: Affine, values: tf.Tensor) -> tf.Tensor:
+    return tf.nn.bias_add(tf.matmul(values, tf.cast(weights["kernel"], tf.float32)), weights["bias"])

@@ -13,7 +13,7 @@ from tp_rationale.evaluation.pooled_scores import PooledAnswers, TargetAnswers
 from tp_rationale.examples import Example
 from tp_rationale.inference.results import Explanation
 from tp_rationale.targets import Scores, Target
-from tp_rationale.targets.metrics import bootstrap, macro_f1, ratio
+from tp_rationale.targets.metrics import bootstrap, ratio
 
 CHANGES_SHOWN = 10
 SIDES = ("served", "candidate")
@@ -36,22 +36,13 @@ def compare_answers(rows: Sequence[Example], served: ComparedModel, candidate: C
             "No row has an answer to a target that both models have. Give other rows with --data."
         )
     pools = [PooledAnswers([pair[side] for pair in answered.values()], len(rows)) for side in range(2)]
-    first = next(iter(answered.values()))
-    rare = (
-        not any(shared)
-        and first[0].target.labels
-        and first[0].target.rare_classes(np.bincount(first[0].truths)).any()
-    )
-    measure = "macro_f1" if rare else pools[0].headline
-
-    def by_class(own: TargetAnswers, drawn: np.ndarray) -> float:
-        places = np.searchsorted(own.rows, drawn[np.isin(drawn, own.rows)])
-        return macro_f1(own.truths[places], own.answers[places])
+    first = next(iter(answered.values()))[0]
+    measure = "macro_f1" if not any(shared) and first.rare.any() else pools[0].headline
 
     def gain(drawn: np.ndarray) -> dict[str, float]:
         old, new = (
-            by_class(own, drawn) if rare else pool.main_scores(drawn)[measure]
-            for own, pool in zip(first, pools, strict=True)
+            pool.macro_f1(drawn) if measure == "macro_f1" else pool.main_scores(drawn)[measure]
+            for pool in pools
         )
         return {"gain": old - new if measure == "mse" else new - old}
 

@@ -37,8 +37,7 @@ class TokenizedSplit:
 
     @functools.cached_property
     def _words(self) -> list[list[str]]:
-        types = np.array([word.decode() for word in self.corpus.types], object)
-        return [words.tolist() for words in self.corpus.per_text(types[self.corpus.ids])]
+        return self.corpus.word_lists()
 
     def answered(self, target: Target, marks: bool) -> AnsweredTexts:
         """Return the texts with their answers to one target, and with people's `marks` if those are scored."""

@@ -59,10 +59,8 @@ def _pool(
         for name in ("scores", "complement_scores", "sizes")
     }
     # The graph's own phrases count: a later release may cut a text elsewhere.
-    starts, bias = (
-        [each["starts"][each["starts"] >= 0] for each in units],
-        np.stack([each["bias"] for each in units]),
-    )
+    starts = [each["starts"][each["starts"] >= 0] for each in units]
+    bias = np.stack([each["bias"] for each in units])
     owners = np.repeat(np.arange(len(units)), list(map(len, starts)))
     within = [
         np.searchsorted(own[1:], words[:, 0], "right")
@@ -114,10 +112,8 @@ class Recording:
         outputs, test = self._on_parts[0], self._splits["test"]
         by_target: list[list[Explanation]] = []
         for number, target in enumerate(self._targets):
-            answers, masks = (
-                target.answers(outputs[:, number, : target.size]),
-                self._own["test"].of_target(number),
-            )
+            answers = target.answers(outputs[:, number, : target.size])
+            masks = self._own["test"].of_target(number)
             by_target.append([])
             for served, offsets, mask, answer in zip(
                 self.explanations, test.offsets, masks, answers, strict=True

@@ -79,12 +79,10 @@ class Scorecard:
 
     def intervals(self) -> dict[str, list[float]]:
         """Return a 95% interval for each main score."""
-        target, truths, own, measure = (
-            self._target,
-            self._truths,
-            self.attempts["model"],
-            self._target.measure,
-        )
+        target = self._target
+        truths = self._truths
+        own = self.attempts["model"]
+        measure = self._target.measure
         full_text = np.abs(target.utilities(truths, self.attempts["all"].answers))
         by_text = {
             f"full_text_{measure}": full_text,

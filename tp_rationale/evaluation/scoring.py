@@ -24,6 +24,7 @@ from tp_rationale.evaluation.recording import Recording
 from tp_rationale.evaluation.scored_rows import ScoredRows, stored_rows
 from tp_rationale.examples import ONLY, Example
 from tp_rationale.inference.results import Explanation
+from tp_rationale.store.recall import recall
 from tp_rationale.store.signatures import answer_with_units
 from tp_rationale.store.stored import StoredModel
 from tp_rationale.targets import Scores
@@ -121,7 +122,7 @@ def _served(
     if "train" in splits:
         sample = splits["train"].examples[: min(_EXPLAINED_ROWS, _EXPLAINED_ANSWERS // len(model.targets))]
         sample = _within(sample, _ENCODED_CHARACTERS) if model.metadata.get("encoders") else sample
-        found["train"] = model.answer([example.text for example in sample])
+        found["train"] = recall(model, [example.text for example in sample])
 
     def cases(split: str, against: bool) -> MaskedCases:
         spans = [served_spans(each, against) for each in found[split]]

@@ -6,10 +6,20 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from tp_rationale.encoders.sentence_encoder import Known, SentenceEncoder
 from tp_rationale.inference.enough import Enough, show_enough
 from tp_rationale.inference.out_of_distribution import OodDetector
 from tp_rationale.inference.passages import find_passages
-from tp_rationale.inference.serving_graph import Answer, Outputs, ServingGraph, Spans, by_case, traced
+from tp_rationale.inference.serving_graph import (
+    KNOWN,
+    NOTHING_KNOWN,
+    Answer,
+    Outputs,
+    ServingGraph,
+    Spans,
+    by_case,
+    traced,
+)
 from tp_rationale.players.ensemble import Ensemble
 from tp_rationale.players.phrase_players import SERVED, PhrasePlayers, Phrases
 from tp_rationale.players.word_players import Networks
@@ -58,18 +68,17 @@ class PhraseGraph(ServingGraph):
     ) -> None:
         super().__init__(networks, targets, ood_detector, ensemble, *team.players.values())
         self.ensemble, self.team, self.rule, self.offsets = ensemble, team, rule, team.offsets
-        self.table = tf.function(self._table, autograph=False)
+        self.table, self.spans = (tf.function(each, autograph=False) for each in (self._table, self._spans))
 
-    def _table(self, words: Words, mask: tf.Tensor) -> Table:
+    def _table(self, words: Words, mask: tf.Tensor, known: Known) -> Table:
         """Read the words under `mask [B, L]`, phrase by phrase. Equal phrases are read once, and so score the same."""
         phrases, source, target = phrases_of(words, mask)
         count, shape = tf.size(phrases.lengths), self.targets.real.shape
         forms = tf.gather(words.forms, tf.gather_nd(words.ids, source))
         forms = tf.strings.join([tf.where(target[:, 1] == 0, tf.strings.strip(forms), forms), "\n"])
         distinct, same = tf.unique(tf.strings.unsorted_segment_join(forms, target[:, 0], count))
-        read = self.ensemble(
-            phrases.take(tf.math.unsorted_segment_min(tf.range(count), same, tf.size(distinct)))
-        )
+        firsts = tf.math.unsorted_segment_min(tf.range(count), same, tf.size(distinct))
+        read = self.ensemble(phrases.take(firsts), known)
         slots = positions(tf.math.segment_max(source[:, 0], target[:, 0]))
         texts, most = tf.size(words.lengths), tf.reduce_max(slots[:, 1]) + 1
 
@@ -139,22 +148,25 @@ class PhraseGraph(ServingGraph):
         return Spans(cases, values)
 
     def signatures(self) -> dict[str, Callable[..., Outputs]]:
-        return super().signatures() | {"passages": traced(lambda text: find_passages(self, text))}
+        found = super().signatures() | {"passages": traced(lambda text: find_passages(self, text))}
+        if any(isinstance(member, SentenceEncoder) for member in self.ensemble.members.values()):
+            found["recall"] = traced(lambda text, *known: self.outputs(text, Known(*known)), *KNOWN)
+        return found
 
-    def answer(self, tokens: Tokens, words: Words) -> Answer:
-        table = self.table(words, words.valid)
+    def answer(self, tokens: Tokens, words: Words, known: Known) -> Answer:
+        table = self.table(words, words.valid, known)
         shown = show_enough(self.team, table.phrases, self.rule, self.config.max_words)
-        spans = self._spans(tokens, table, shown.mask, shown.outputs)
+        spans = self.spans(tokens, table, shown.mask, shown.outputs)
         return Answer(
             shown.outputs, tf.ones_like(shown.absent), shown.absent, spans, self._units(tokens, table)
         )
 
     def read(self, tokens: Tokens, words: Words, mask: tf.Tensor) -> Outputs:
         """The predictor is its own classifier. With its outputs come the spans that it read, and their weights."""
-        table, targets = self.table(words, mask), self.targets
+        table, targets = self.table(words, mask, Known(*map(tf.constant, NOTHING_KNOWN))), self.targets
         outputs = targets.split(self.team.predictor(table.phrases))
         shown = tf.tile(table.phrases.valid[..., None], [1, 1, len(targets)])
-        return by_case(self._spans(tokens, table, shown, outputs), tf.size(words.lengths), len(targets)) | {
+        return by_case(self.spans(tokens, table, shown, outputs), tf.size(words.lengths), len(targets)) | {
             "predictor": outputs,
             "classifier": outputs,
             "complement": targets.split(self.team.complement(table.phrases)),

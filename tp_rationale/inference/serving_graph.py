@@ -8,6 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from tp_rationale.encoders.sentence_encoder import Known
 from tp_rationale.inference.out_of_distribution import OodDetector
 from tp_rationale.players.word_players import Networks, has_transformer
 from tp_rationale.targets import Targets
@@ -22,6 +23,10 @@ Outputs = dict[str, tf.Tensor]
 
 _TEXT = tf.TensorSpec([None], tf.string, name="text")
 _STARTS, _ENDS = (tf.TensorSpec([None, None], tf.int32, name=name) for name in ("starts", "ends"))
+KNOWN = Known(
+    tf.TensorSpec([None], tf.int64, name="keys"), tf.TensorSpec([None, None], tf.float16, name="vectors")
+)
+NOTHING_KNOWN = Known(np.zeros(0, np.int64), np.zeros((0, 0), np.float16))
 
 
 class Spans(NamedTuple):
@@ -45,10 +50,8 @@ class Answer(NamedTuple):
 def by_case(spans: Spans, texts: tf.Tensor, targets: int) -> Outputs:
     """Lay spans out as `[B, T, K]`. Offsets are padded with -1, and weights with 0."""
     places = positions(spans.cases[:, 0] * targets + spans.cases[:, 1])[:, 1:]
-    slots, shape = (
-        tf.concat([spans.cases, places], axis=1),
-        [texts, targets, tf.maximum(tf.reduce_max(places), 0) + 1],
-    )
+    slots = tf.concat([spans.cases, places], axis=1)
+    shape = [texts, targets, tf.maximum(tf.reduce_max(places), 0) + 1]
     padding = {name: -1 if values.dtype.is_integer else 0 for name, values in spans.values.items()}
     return {
         name: tf.scatter_nd(slots, values - padding[name], shape) + padding[name]
@@ -79,10 +82,10 @@ class ServingGraph(ABC):
         """`[T, C]`: the confidence that each answer needs to pass without review."""
         self.offsets = tf.Variable(targets.offsets, trainable=False, name="offsets")
         self.tokenize = tf.function(self._tokenize, input_signature=[_TEXT], autograph=False)
-        self.explain = tf.function(self._explain, input_signature=[_TEXT], autograph=False)
+        self._explained = tf.function(self._explain, input_signature=[_TEXT, KNOWN], autograph=False)
 
     @abstractmethod
-    def answer(self, tokens: Tokens, words: Words) -> Answer:
+    def answer(self, tokens: Tokens, words: Words, known: Known) -> Answer:
         """Choose each text's rationale, and answer from it."""
 
     @abstractmethod
@@ -91,20 +94,24 @@ class ServingGraph(ABC):
 
     def signatures(self) -> dict[str, Callable[..., Outputs]]:
         """Trace the graph. A signature runs only the ops that its outputs need."""
-
-        def answers(text: tf.Tensor, with_units: bool = False) -> Outputs:
-            results, by_text, units = self.explain(text)
-            if self.targets.several:
-                by_text["targets"] = tf.tile([self.targets.names], [tf.size(text), 1])
-            else:
-                results = {name: values[:, 0] for name, values in results.items()}
-            return results | by_text | (units if with_units else {})
-
         return {
-            "serving_default": traced(answers),
-            "units": traced(lambda text: answers(text, with_units=True)),
+            "serving_default": traced(self.outputs),
+            "units": traced(lambda text: self.outputs(text, with_units=True)),
             "read": traced(self._read, _STARTS, _ENDS),
         }
+
+    def explain(self, text: tf.Tensor, known: Known = NOTHING_KNOWN) -> tuple[Outputs, Outputs, Outputs]:
+        """Return the outputs for each text and target, those for each text, and those of its units."""
+        return self._explained(text, known)
+
+    def outputs(self, text: tf.Tensor, known: Known = NOTHING_KNOWN, with_units: bool = False) -> Outputs:
+        """Return them as clients get them, with no axis for a model's only target."""
+        results, by_text, units = self.explain(text, known)
+        if self.targets.several:
+            by_text["targets"] = tf.tile([self.targets.names], [tf.size(text), 1])
+        else:
+            results = {name: values[:, 0] for name, values in results.items()}
+        return results | by_text | (units if with_units else {})
 
     def _tokenize(self, text: tf.Tensor) -> tuple[Tokens, Words]:
         """Return the texts' words, flat and as a padded batch. An extra text spares every op an empty batch."""
@@ -145,10 +152,9 @@ class ServingGraph(ABC):
         mask = tf.scatter_nd(positions(tokens.rows), tf.cast(inside, tf.int32), tf.shape(words.ids)) > 0
         return _without_last(self.read(tokens, words, mask))
 
-    def _explain(self, text: tf.Tensor) -> tuple[Outputs, Outputs, Outputs]:
-        """Return the outputs for each text and target, those for each text, and those of its units."""
+    def _explain(self, text: tf.Tensor, known: Known) -> tuple[Outputs, Outputs, Outputs]:
         tokens, words = self.tokenize(text)
-        answer, ok, targets = self.answer(tokens, words), tokens.lengths > 0, self.targets
+        answer, ok, targets = self.answer(tokens, words, known), tokens.lengths > 0, self.targets
         absent, unfamiliar = answer.absent & ok[:, None], self.ood_detector(words) & ok
         results = by_case(answer.spans, tf.size(ok), len(targets))
         # An answer from absence has one span, of all that was read.

@@ -4,6 +4,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from tp_rationale.encoders.sentence_encoder import Known
 from tp_rationale.inference.out_of_distribution import OodDetector
 from tp_rationale.inference.selection import Rule, opens_piece, select
 from tp_rationale.inference.serving_graph import Answer, Outputs, ServingGraph, Spans
@@ -36,7 +37,7 @@ class WordGraph(ServingGraph):
     def _generate(self, generator: keras.Model, words: Words, full_text: tf.Tensor) -> tf.Tensor:
         return generator(words, self.targets.guesses(full_text) * float(self.config.introspective))
 
-    def answer(self, tokens: Tokens, words: Words) -> Answer:
+    def answer(self, tokens: Tokens, words: Words, known: Known) -> Answer:
         targets, full_text = self.targets, self._full_text(words)
         defaults = np.array([target.default_number for target in targets])
         # Only a target that the classifier does not find absent costs a mask and a reading.

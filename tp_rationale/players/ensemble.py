@@ -8,9 +8,8 @@ import numpy as np
 import tensorflow as tf
 
 from tp_rationale.encoders.lexicon import frozen_weight
-from tp_rationale.encoders.mean_vector import MeanVector
-from tp_rationale.encoders.ngrams import Ngrams
-from tp_rationale.encoders.sentence_encoder import SentenceEncoder
+from tp_rationale.encoders.sentence_encoder import Known, SentenceEncoder
+from tp_rationale.encoders.static import StaticEncoder
 from tp_rationale.files import Arrays
 from tp_rationale.players.pooling import Pooling
 from tp_rationale.players.word_players import Predictor
@@ -45,10 +44,6 @@ class PhraseNetwork(keras.Model):
         raise NotImplementedError
 
 
-def _evenly(phrases: Words, values: tf.Tensor) -> tf.Tensor:
-    return (phrases.sizes / tf.reduce_sum(phrases.sizes, axis=1, keepdims=True))[..., None] * values
-
-
 class PhraseBiLSTM(PhraseNetwork):
     """The paper's predictor, on one phrase at a time."""
 
@@ -64,7 +59,7 @@ class PhraseBiLSTM(PhraseNetwork):
         states = self.reader.encoder(phrases) + tf.where(phrases.valid, 0.0, -2.0)[..., None]
         peaks = tf.one_hot(tf.argmax(states, axis=1), tf.shape(states)[1], axis=1)
         head = self.reader.head
-        return tf.tensordot(states * peaks, head.kernel.value, 1) + _evenly(phrases, head.bias.value)
+        return tf.tensordot(states * peaks, head.kernel.value, 1) + phrases.evenly * head.bias.value
 
 
 class TunedEncoder(PhraseNetwork):
@@ -87,11 +82,11 @@ class TunedEncoder(PhraseNetwork):
         return tf.matmul(features, self.kernel.value) + self.offset.value
 
     def shares(self, phrases: Words) -> tf.Tensor:
-        return tf.tensordot(self.encoder(phrases), self.kernel.value, 1) + _evenly(phrases, self.offset.value)
+        return tf.tensordot(self.encoder(phrases), self.kernel.value, 1) + phrases.evenly * self.offset.value
 
 
-BILSTM, NGRAMS, TUNED, VECTORS = "bilstm", "ngrams", "tuned", "vectors"
-Member = MeanVector | Ngrams | SentenceEncoder | PhraseNetwork
+BILSTM, TUNED = "bilstm", "tuned"
+Member = StaticEncoder | SentenceEncoder | PhraseNetwork
 
 
 class Reading(NamedTuple):
@@ -104,9 +99,7 @@ class Reading(NamedTuple):
 
 def mean_vector(phrases: Words) -> tf.Tensor:
     """Return the direction `[P, D]` of each phrase's word vectors."""
-    at = tf.where(phrases.valid)
-    total = tf.sparse.segment_sum(phrases.vectors, tf.gather_nd(phrases.ids, at), at[:, 0])
-    return tf.math.l2_normalize(total, axis=1)
+    return tf.math.l2_normalize(phrases.total(phrases.vectors), axis=1)
 
 
 class Ensemble(keras.layers.Layer):
@@ -122,20 +115,18 @@ class Ensemble(keras.layers.Layer):
         self.parts = {name: frozen_weight(self, name, values) for name, values in arrays.items()}
         self.built = True
 
-    def call(self, phrases: Words) -> Reading:
-        """Read each of some phrases alone."""
+    def call(self, phrases: Words, known: Known) -> Reading:
+        """Read each of some phrases alone. `known` has the sentence encoders' vectors side by side."""
         features, shares = [mean_vector(phrases)], []
         for name, member in self.members.items():
             kernel = self.parts[name].value
             if isinstance(member, PhraseNetwork):
                 shares.append(member.shares(phrases) * kernel)
-            elif isinstance(member, MeanVector):
-                shares.append(member.times(phrases, kernel))
-            elif isinstance(member, Ngrams):
-                shape = [*tf.unstack(tf.shape(phrases.ids), 2), kernel.shape[1]]
-                shares.append(tf.reshape(member.times(phrases, kernel), shape))
+            elif isinstance(member, StaticEncoder):
+                shares.append(member.shares(phrases, kernel))
             else:
-                by_word = member(phrases)
+                by_word = member(phrases, known._replace(vectors=known.vectors[:, : member.size]))
+                known = known._replace(vectors=known.vectors[:, member.size :])
                 features.append(tf.reduce_sum(by_word, axis=1))
                 shares.append(tf.tensordot(by_word, kernel, 1))
         by_word = tf.add_n(shares)

@@ -199,10 +199,8 @@ def plot(summary: Summary, path: Path) -> None:
     """Draw a panel for each of the first scores, with a dot for each arm and a cross for the paper's figure."""
     from matplotlib.figure import Figure
 
-    arms, columns = (
-        list(summary["arms"]),
-        [key for key in summary["columns"] if not key.startswith("mean_")][:3],
-    )
+    arms = list(summary["arms"])
+    columns = [key for key in summary["columns"] if not key.startswith("mean_")][:3]
     figure = Figure(figsize=(2.5 + 2.6 * len(columns), 1.4 + 0.34 * len(arms)), layout="constrained")
     panels = figure.subplots(1, len(columns), sharey=True, squeeze=False)[0]
     marks = {}

@@ -44,10 +44,8 @@ def rank(doubts: np.ndarray, read: Callable[[np.ndarray], WordLists], limit: int
     Each pick is the doubtful text that most resembles those which no earlier pick stands for.
     """
     shortlist = np.argsort(-doubts, kind="stable")[: _COMPARED + _CANDIDATES * limit]
-    features, weights = (
-        ngrams(read(shortlist)).astype(np.float32),
-        doubts[shortlist].astype(np.float32) + 1e-6,
-    )
+    features = ngrams(read(shortlist)).astype(np.float32)
+    weights = doubts[shortlist].astype(np.float32) + 1e-6
     order: list[int] = []
     while count := min(_ROUND, min(limit, len(shortlist)) - len(order)):
         left = np.delete(np.arange(len(shortlist)), order)[:_COMPARED]
@@ -79,6 +77,8 @@ def find_next_labels(
     notify: Notify,
 ) -> list[Item]:
     """Return the inputs to label next. `examples` are the model's training rows."""
+    from tp_rationale.store.recall import recall  # it imports TensorFlow
+
     skipped = Counter[str]()
     rows = _new(model, inputs, skipped)
     tested: list[tuple[str, dict[str, Any]]] = []
@@ -91,7 +91,7 @@ def find_next_labels(
     expected = _expected_ratings(model, examples, texts)
     doubts, usable = np.zeros((len(texts), len(model.targets))), np.zeros(len(texts), bool)
     for first in range(0, len(texts), _CHUNK):
-        answers = enumerate(model.answer(texts[first : first + _CHUNK]), first)
+        answers = enumerate(recall(model, texts[first : first + _CHUNK]), first)
         for row, answer in answers:
             usable[row] = answer.status == "ok"
             if usable[row]:

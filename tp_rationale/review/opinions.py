@@ -20,9 +20,7 @@ def words_of(config: Config, texts: Sequence[str]) -> WordLists:
     from tp_rationale.text.corpus import tokenize_corpus
     from tp_rationale.text.reading import Reading
 
-    corpus = tokenize_corpus(texts, Reading.of(config))
-    types = np.array([word.decode() for word in corpus.types], object)
-    return [words.tolist() for words in corpus.per_text(types[corpus.ids])]
+    return tokenize_corpus(texts, Reading.of(config)).word_lists()
 
 
 def ngrams(words: WordLists) -> sparse.csr_matrix:

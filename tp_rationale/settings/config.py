@@ -3,7 +3,7 @@
 `Config` inherits the groups, so names are flat. `defaults.py` has the departures that follow from the data.
 """
 
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PlainSerializer, model_validator
 
@@ -15,6 +15,7 @@ Variant = Literal["lei", "minimax", "introspective", "introspective-minimax"]
 EncoderKind = Literal["bilstm", "transformer"]
 Unit = Literal["token", "word", "phrase", "sentence"]
 MemberKind = Literal["bilstm", "ngrams", "encoder", "vectors"]
+"""Besides the BiLSTM and the sentence encoder, the modules of `encoders/static/`."""
 
 
 def _split(value: Any) -> Any:
@@ -57,7 +58,7 @@ class TextSettings(Group):
 class PlayerSettings(Group):
     """What the players are made of."""
 
-    members: Names[MemberKind] = Field(("bilstm", "ngrams", "encoder", "vectors"), min_length=1)
+    members: Names[MemberKind] = Field(get_args(MemberKind), min_length=1)
     sentence_encoders: Names[str] = ()
     encoder: EncoderKind = "bilstm"
     generator_encoder: EncoderKind | None = None

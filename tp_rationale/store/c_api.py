@@ -28,8 +28,9 @@ def field(number: int, value: int | bytes) -> bytes:
 
 
 _LIBRARY = "libtensorflow_cc.2.dylib" if sys.platform == "darwin" else "libtensorflow_cc.so.2"
-_INT32, _STRING, _STRING_BYTES, _RESOURCE_EXHAUSTED = 3, 7, 24, 8
-_NUMBERS = {1: np.float32, 3: np.int32, 9: np.int64, 10: np.bool_}
+_STRING, _STRING_BYTES, _RESOURCE_EXHAUSTED = 7, 24, 8
+_NUMBERS = {1: "float32", 3: "int32", 9: "int64", 10: "bool", 19: "float16"}
+_TYPES = {name: number for number, name in _NUMBERS.items()}
 _FUNCTIONS: dict[str, tuple[Any, ...]] = {  # the result, then the arguments
     "TF_NewStatus": (c_void_p,),
     "TF_GetCode": (c_int, c_void_p),
@@ -116,7 +117,7 @@ class NativeSession:
         return (_Output * len(found))(*found)
 
     def run(self, inputs: Mapping[str, np.ndarray], outputs: Sequence[str]) -> list[np.ndarray]:
-        """Return some tensors, given others, which hold bytes or int32."""
+        """Return some tensors, given others."""
         api, given, found = self._api, [], (c_void_p * len(outputs))()
         try:
             for values in inputs.values():
@@ -129,7 +130,9 @@ class NativeSession:
                         api.TF_StringInit(place)
                         api.TF_StringAssignView(place, each, len(each))
                 else:
-                    given.append(api.TF_AllocateTensor(_INT32, shape, values.ndim, values.nbytes))
+                    given.append(
+                        api.TF_AllocateTensor(_TYPES[values.dtype.name], shape, values.ndim, values.nbytes)
+                    )
                     ctypes.memmove(api.TF_TensorData(given[-1]), values.tobytes(), values.nbytes)
             fed = (self._tensors(list(inputs)), (c_void_p * len(given))(*given), len(given))
             wanted = (self._tensors(outputs), found, len(outputs))

@@ -24,7 +24,6 @@ from tp_rationale.store.metadata import write_metadata
 from tp_rationale.store.session import Session
 from tp_rationale.store.stored_rows import split_hashes, write_splits
 from tp_rationale.text.characters import utf8
-from tp_rationale.text.same_text import same_text_keys
 from tp_rationale.training.finishing import Trained
 
 _PROBE_ROWS, _PROBE_CHARACTERS = 24, 400
@@ -101,7 +100,7 @@ def verify_export(folder: Path, graph: Callable[[tf.Tensor], Outputs], probes: l
     return served
 
 
-def export(folder: Path, trained: Trained, dataset: Dataset, base: Path) -> Session:
+def export(folder: Path, trained: Trained, dataset: Dataset, seen: Arrays, base: Path) -> Session:
     """Write a whole model into a folder that nothing serves yet, load it back and check its answers."""
     extra, fitted = folder / EXTRA, {"targets": trained.graph.targets.to_json(), **trained.fitted}
     with writing(folder):
@@ -112,10 +111,7 @@ def export(folder: Path, trained: Trained, dataset: Dataset, base: Path) -> Sess
         except tf.errors.OpError as error:
             raise OSError(error.message.strip().splitlines()[-1][-120:]) from error
         write_arrays(extra / "held_out.npz", trained.held_out._asdict())
-        seen = {name: [row.text for row in getattr(dataset, name)] for name in ("train", "dev", "test")}
-        write_arrays(
-            extra / "seen.npz", {k: np.unique(same_text_keys(v, trained.config)) for k, v in seen.items()}
-        )
+        write_arrays(extra / "seen.npz", {name: np.unique(keys) for name, keys in seen.items()})
         with atomic_file(extra / "history.json") as file:
             json.dump(trained.history, file)
         write_metadata(

@@ -27,6 +27,11 @@ def versions(folder: Path) -> list[Path]:
     return sorted(found, key=lambda path: int(path.name))
 
 
+def newest(base: Path) -> list[Path]:
+    """Return the served version and the newest candidate, or those of them that there are."""
+    return versions(base)[-1:] + versions(base / CANDIDATES)[-1:]
+
+
 def is_version(folder: Path) -> bool:
     """Say whether a folder is one model, sound or damaged, and not a base folder."""
     return (folder / "saved_model.pb").exists() or (folder / EXTRA).exists()

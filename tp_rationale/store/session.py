@@ -51,14 +51,14 @@ _never_closed: list[object] = []
 
 
 class _PythonSession:
-    """What `native.NativeSession` is, through TensorFlow's Python."""
+    """What `c_api.NativeSession` is, through TensorFlow's Python. Without a `config` it has the process's own."""
 
-    def __init__(self, folder: Path, config: bytes, run_options: bytes) -> None:
+    def __init__(self, folder: Path, config: bytes | None) -> None:
         import tensorflow as tf
 
-        self._options = tf.compat.v1.RunOptions.FromString(run_options)
+        self._options = tf.compat.v1.RunOptions.FromString(_IN_THE_CALLER)
         self._session = tf.compat.v1.Session(
-            graph=tf.Graph(), config=tf.compat.v1.ConfigProto.FromString(config)
+            graph=tf.Graph(), config=config and tf.compat.v1.ConfigProto.FromString(config)
         )
         self._owner = os.getpid()
         try:
@@ -76,19 +76,20 @@ class _PythonSession:
 
 
 def _open(folder: Path, large_matrices: bool) -> c_api.NativeSession | _PythonSession:
-    config = _OWN_THREADS + _NO_GRAPPLER + _INLINED
+    config = _SOFT_PLACEMENT + _OWN_THREADS + _NO_GRAPPLER + _INLINED
     if runtime.prepare(large_matrices) and not large_matrices:
         config += _ONE_THREAD_AN_OP
     with runtime.quietly():
-        api = c_api.library()
-        if not api:
+        if not (api := c_api.library()):
             runtime.load_tensorflow(large_matrices)
-        # Where TensorFlow's Python is in use, it knows the user's choice of devices and of their memory.
-        context = sys.modules.get("tensorflow.python.eager.context")
-        config = (context.context().config.SerializeToString() if context else _SOFT_PLACEMENT) + config
-        if api:
-            return c_api.NativeSession(api, folder, config, _IN_THE_CALLER)
-        return _PythonSession(folder, config, _IN_THE_CALLER)
+        # Where TensorFlow's Python is in use, it knows the user's choice of GPUs and of their memory.
+        if "tensorflow" in sys.modules and runtime.tf.config.list_physical_devices("GPU"):
+            return _PythonSession(folder, None)
+        return (
+            c_api.NativeSession(api, folder, config, _IN_THE_CALLER)
+            if api
+            else _PythonSession(folder, config)
+        )
 
 
 class Session:
@@ -114,16 +115,18 @@ class Session:
         names: Container[str] | None = None,
         signature: str = DEFAULT,
         spans: Sequence[Spans] | None = None,
+        **others: np.ndarray,
     ) -> Outputs:
         """Answer one batch, with all the outputs or with those among `names`. `read` takes each text's `spans`."""
         inputs, outputs = self.signatures[signature]
         wanted = {name: tensor for name, tensor in outputs.items() if names is None or name in names}
-        fed = {inputs["text"]: np.array(texts, object)}
+        given = others | {"text": np.array(texts, object)}
         if spans is not None:
             padded = np.full((2, len(spans), max([1, *map(len, spans)])), -1, np.int32)
             for row, own in enumerate(spans):
                 padded[:, row, : len(own)] = np.reshape(own, (-1, 2)).T
-            fed |= {inputs["starts"]: padded[0], inputs["ends"]: padded[1]}
+            given |= {"starts": padded[0], "ends": padded[1]}
+        fed = {inputs[name]: values for name, values in given.items()}
         with runtime.in_session():
             return dict(zip(wanted, self._session.run(fed, list(wanted.values())), strict=True))
 
@@ -144,15 +147,15 @@ class Session:
         names: Container[str] | None = None,
         signature: str = DEFAULT,
         spans: Sequence[Spans] | None = None,
+        **others: np.ndarray,
     ) -> Iterator[tuple[list[int], Outputs]]:
         """Answer any number of texts, a batch to a core. Yield each batch with its texts' indices."""
         encoded, threads = [utf8(text) for text in texts], _threads()
         plan = list(self.plan([len(text) for text in encoded]))
 
         def answer(rows: list[int]) -> tuple[list[int], Outputs]:
-            return rows, self.run(
-                [encoded[row] for row in rows], names, signature, spans and [spans[row] for row in rows]
-            )
+            own = spans and [spans[row] for row in rows]
+            return rows, self.run([encoded[row] for row in rows], names, signature, own, **others)
 
         if threads == 1 or len(plan) == 1:
             yield from map(answer, plan)

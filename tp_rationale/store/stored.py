@@ -21,7 +21,7 @@ from tp_rationale.inference.unpacking import NEEDED, unpack, unpack_passages
 from tp_rationale.runtime import load_tensorflow
 from tp_rationale.store import folders, stored_rows
 from tp_rationale.store.metadata import REMEDY, Metadata, damaged, read_metadata, verify_files
-from tp_rationale.store.session import Session, has_transformer
+from tp_rationale.store.session import DEFAULT, Session, has_transformer
 from tp_rationale.targets import Targets
 
 if TYPE_CHECKING:
@@ -96,10 +96,10 @@ class StoredModel:
         """The fields that all its explanations share."""
         return {"model": self.id, "synthetic": self.synthetic, "uncalibrated": "uncalibrated" in self.scores}
 
-    def answer(self, texts: Sequence[str]) -> Explanations:
+    def answer(self, texts: Sequence[str], signature: str = DEFAULT, **inputs: Any) -> Explanations:
         """Return the serving graph's explanation of each text, in order."""
         found: dict[int, Explanation] = {}
-        for rows, outputs in self.served.batches(texts, NEEDED):
+        for rows, outputs in self.served.batches(texts, NEEDED, signature, **inputs):
             batch = unpack(outputs, [texts[row] for row in rows], self.targets, **self.about)
             found.update(zip(rows, batch, strict=True))
         return Explanations(found[row] for row in range(len(texts)))

@@ -19,7 +19,8 @@ from tp_rationale.targets.rating import Rating
 from tp_rationale.targets.tag import Tag
 from tp_rationale.targets.target import Target
 
-KINDS: dict[str, type[Target]] = {kind.kind: kind for kind in (Classes, Rating, Tag)}
+KINDS: dict[str, type[Target]] = {kind.__name__.lower(): kind for kind in (Classes, Rating, Tag)}
+"""By their names in `model.json`. Of those that suit a question's answers, the last is taken."""
 _OPTIONAL = ("class_thresholds", "offsets", "parent", "parent_labels")
 
 
@@ -30,10 +31,12 @@ class Targets(tuple[Target, ...]):
     def of(cls, questions: Sequence[Question], examples: Sequence[Example]) -> "Targets":
         """Return the targets that training examples pose."""
 
-        def answers(question: Question) -> list[Any]:
-            return [answer for example in examples if (answer := example.answer(question)) is not None]
+        def target(question: Question) -> Target:
+            given = [answer for example in examples if (answer := example.answer(question)) is not None]
+            suited = [kind for kind in KINDS.values() if kind.kind == question.kind and kind.suits(given)]
+            return suited[-1].of(question.name, given)
 
-        return cls(KINDS[question.kind].of(question.name, answers(question)) for question in questions)
+        return cls(map(target, questions))
 
     @classmethod
     def from_json(cls, stored: Sequence[dict[str, Any]]) -> "Targets":
@@ -42,7 +45,7 @@ class Targets(tuple[Target, ...]):
 
     def to_json(self) -> list[dict[str, Any]]:
         """Return the targets as `model.json` holds them."""
-        every = ({"kind": target.kind, **dataclasses.asdict(target)} for target in self)
+        every = ({"kind": type(target).__name__.lower(), **dataclasses.asdict(target)} for target in self)
         return [{k: v for k, v in each.items() if v or k not in _OPTIONAL} for each in every]
 
     @property

@@ -36,6 +36,7 @@ class Target(ABC):
     """One question that a model answers."""
 
     kind: ClassVar[str]
+    """How its answers are written: as `classes`, a `rating` or a `tag`."""
     measure: ClassVar[str]
     """The name of the mean of its `utilities`, without their sign."""
     headline: ClassVar[str]
@@ -67,6 +68,11 @@ class Target(ABC):
     @abstractmethod
     def of(cls, name: str, given: Sequence[Any]) -> Self:
         """Return the target that these training answers pose."""
+
+    @classmethod
+    def suits(cls, given: Sequence[Any]) -> bool:
+        """Tell whether some training answers of its `kind` are to be learnt this way."""
+        return True
 
     @property
     def question(self) -> Question:

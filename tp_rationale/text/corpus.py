@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from tp_rationale.text.characters import chunks
 from tp_rationale.text.reading import Reading
+from tp_rationale.text.units import OPENS_UNIT
 
 _FLAT = ("ids", "form_ids", "offsets", "opens_sentence", "distances", "roles")
 
@@ -76,10 +77,20 @@ class Corpus:
         flat = {name: getattr(self, name)[places] for name in _FLAT}
         return replace(self, **flat, lengths=self.lengths[rows], truncated=self.truncated[rows])
 
+    def units(self) -> "Corpus":
+        """Return the corpus in which each unit is a text of its own."""
+        lengths = np.diff(np.flatnonzero(self.roles & OPENS_UNIT), append=len(self.ids)).astype(np.int32)
+        return replace(self, lengths=lengths, truncated=np.zeros(len(lengths), bool))
+
     def as_typed(self) -> list[bytes]:
         """Return each text's words as they were typed."""
         forms = np.array(self.forms, object)[self.form_ids]
         return [b"".join(own).strip() for own in self.per_text(forms)][: len(self)]
+
+    def word_lists(self) -> list[list[str]]:
+        """Return each text's folded words."""
+        types = np.array([word.decode() for word in self.types], object)
+        return [words.tolist() for words in self.per_text(types[self.ids])]
 
     def word_counts(self) -> Counter[str]:
         """Return how often each word occurs."""

@@ -37,6 +37,16 @@ class Words(NamedTuple):
         """Float `[B, L]`: the words that each place costs in a budget."""
         return tf.cast(self.valid, tf.float32)
 
+    @property
+    def evenly(self) -> tf.Tensor:
+        """`[B, L, 1]`: equal shares for each text's words."""
+        return (self.sizes / tf.cast(self.lengths, tf.float32)[:, None])[..., None]
+
+    def total(self, table: tf.Tensor) -> tf.Tensor:
+        """Return the sum `[B, D]` of the rows of `table [V, D]` that each text's words have."""
+        at = tf.where(self.valid)
+        return tf.sparse.segment_sum(table, tf.gather_nd(self.ids, at), at[:, 0])
+
     def keep(self, mask: tf.Tensor, packed: bool = True) -> "Words":
         """Return only the words under the bool `mask [B, L]`. Nothing of any other word remains.
 

@@ -13,11 +13,9 @@ from tp_rationale.settings.config import Config
 from tp_rationale.text.corpus import Corpus
 
 _BATCHES_SORTED_TOGETHER = 40
-_SUMMED, _BY_TEXT, _BY_WORD = (
-    ("weights", "focus"),
-    ("which", "targets", "full_text", "guess", "ratings", "coverage"),
-    ("evidence",),
-)
+_SUMMED = ("weights", "focus")
+_BY_TEXT = ("which", "targets", "full_text", "guess", "ratings", "coverage")
+_BY_WORD = ("evidence",)
 
 
 @dataclass(frozen=True)

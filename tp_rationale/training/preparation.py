@@ -13,7 +13,7 @@ from tp_rationale.data.class_names import is_for_test, wordings
 from tp_rationale.data.labels import label_key
 from tp_rationale.errors import RationaleError, UsageError
 from tp_rationale.examples import Dataset, Example
-from tp_rationale.files import file_hash
+from tp_rationale.files import Arrays, file_hash
 from tp_rationale.messages import Notify, counted, listed, quoted
 from tp_rationale.settings.config import Config
 from tp_rationale.settings.defaults import Profile, clipped_mean, fill_defaults
@@ -35,7 +35,7 @@ Recut = Callable[[Config], Texts]
 
 
 class Prepared(NamedTuple):
-    """The training and dev rows. The test rows are never looked at."""
+    """The training and dev rows. Of the test rows it has only the keys, by which a model knows them again."""
 
     config: Config
     targets: Targets
@@ -43,6 +43,8 @@ class Prepared(NamedTuple):
     background: Corpus
     """The training texts and the unlabelled ones, which the word vectors are made from."""
     recut: Recut
+    seen: Arrays
+    """By split, the `same_text_keys` of its rows."""
 
 
 def _ratings(examples: list[Example]) -> np.ndarray:
@@ -73,11 +75,13 @@ def _wordings(config: Config, targets: Targets) -> list[tuple[int, str]]:
     return [(number, phrase) for number, own in enumerate(found) for phrase in own if named]
 
 
-def _usable(config: Config, dataset: Dataset, guessed: list[str], targets: Targets, corpus: Corpus) -> Texts:
+def _usable(
+    config: Config, dataset: Dataset, guessed: list[str], targets: Targets, corpus: Corpus, seen: Arrays
+) -> Texts:
     labelled = len(dataset.train) + len(dataset.dev)
     examples = dataset.train + dataset.dev + list(map(Example, guessed))
     numbers: dict[str | int, int] = {}
-    keys = same_text_keys([each.text for each in examples], config).tolist()
+    keys = np.concatenate([seen["train"], seen["dev"], same_text_keys(guessed, config)]).tolist()
     groups = [
         numbers.setdefault(dataset.groups.get(each.text) or key, len(numbers))
         for each, key in zip(examples, keys, strict=True)
@@ -163,7 +167,11 @@ def prepare(config: Config, dataset: Dataset, notify: Notify) -> Prepared:
     for notice in ignoring_notices(dataset.train + dataset.dev, Reading.of(config).ignored):
         notify(notice)
     corpus = tokenize_corpus(everything, Reading.of(config))
-    usable = _usable(config, dataset, guessed, targets, corpus)
+    seen = {
+        name: same_text_keys([row.text for row in getattr(dataset, name)], config)
+        for name in ("train", "dev", "test")
+    }
+    usable = _usable(config, dataset, guessed, targets, corpus, seen)
     train = usable.part(dev=False)
     targets = Targets(
         _with_default(config, target, train, number, notify) for number, target in enumerate(targets)
@@ -202,7 +210,7 @@ def prepare(config: Config, dataset: Dataset, notify: Notify) -> Prepared:
     if left_out := len(labelled) - int((~texts.guessed).sum()):
         notify(f"Rows with no words, or with a label that train lacks, are not used: {left_out:,} of them.")
     background = np.append(train.examples[~train.guessed], np.arange(len(labelled), first_name))
-    return Prepared(decided, targets, texts, corpus.take(background), recut)
+    return Prepared(decided, targets, texts, corpus.take(background), recut, seen)
 
 
 def source_hashes(config: Config) -> dict[str, str]:

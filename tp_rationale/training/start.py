@@ -30,7 +30,7 @@ def shared_folder(home: Path, config: Config) -> Path:
 
 def start_run(prepared: Prepared, replicas: Replicas, checkpoints: Checkpoints, listener: Listener) -> Run:
     """Build the word vectors and the networks. A setting that cannot work is refused before any work."""
-    config, targets, texts, background, _ = prepared
+    config, targets, texts, background, *_ = prepared
     registered("reward", config.reward, REWARDS)
     if config.evidence == "aspects" and not config.reads_phrases:
         require_aspects(targets, texts)

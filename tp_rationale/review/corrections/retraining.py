@@ -85,8 +85,7 @@ def with_corrections(
 
 def named_classes(base: Path, origin: str | None) -> dict[str, Any]:
     """Return the settings that name the classes of a base folder's last model, unless its data was not `origin`."""
-    found = folders.versions(base)[-1:] + folders.versions(base / folders.CANDIDATES)[-1:]
-    for path in sorted(found, key=os.path.getmtime)[-1:]:
+    for path in sorted(folders.newest(base), key=os.path.getmtime)[-1:]:
         with contextlib.suppress(RationaleError):  # a damaged model must not stop its replacement
             stored = read_metadata(path)
             if stored["config"].get("classes") and origin in (None, stored["data"]["origin"]):
@@ -118,9 +117,8 @@ def _apart_from_test(dataset: Dataset, keys: Keys, spared: set[str], notify: Not
 
 
 def _earlier_versions(base: Path, corrects: bool, notify: Notify) -> list[StoredModel]:
-    """Return the served version, which `promote` compares with, and the newest candidate."""
     found = []
-    for path in folders.versions(base)[-1:] + folders.versions(base / folders.CANDIDATES)[-1:]:
+    for path in folders.newest(base):
         try:
             if corrects or stored_rows.CORRECTIONS in read_metadata(path)["rows"]:
                 found.append(StoredModel(path))

@@ -34,10 +34,8 @@ def remains(texts: Sequence[str], ignored: Ignored) -> Remains:
     left: list[str] = []
     for chunk in chunks(texts):
         text = decode(tf.constant(chunk, tf.string))
-        points, rows = (
-            np.where(text.markup, ord(" "), text.points),
-            np.repeat(np.arange(len(chunk)), np.diff(text.splits)),
-        )
+        points = np.where(text.markup, ord(" "), text.points)
+        rows = np.repeat(np.arange(len(chunk)), np.diff(text.splits))
         for number, found in enumerate(patterns.matched(text, ignored.patterns)):
             by_pattern[number] += len(np.unique(rows[found]))
             points[found] = ord(" ")

@@ -13,15 +13,12 @@ import numpy as np
 import scipy.sparse
 import tensorflow as tf
 
-from tp_rationale.encoders import hub
-from tp_rationale.encoders.mean_vector import MeanVector
-from tp_rationale.encoders.ngrams import Ngrams, count_ngrams
+from tp_rationale.encoders import hub, static
 from tp_rationale.encoders.sentence_encoder import SentenceEncoder
 from tp_rationale.encoders.transformer import read_transformer
 from tp_rationale.errors import RationaleError
 from tp_rationale.files import Arrays
 from tp_rationale.text.corpus import Corpus
-from tp_rationale.text.units import OPENS_UNIT
 from tp_rationale.text.words import Words
 from tp_rationale.training.batches import phase_seed
 from tp_rationale.training.cases import Texts
@@ -30,10 +27,11 @@ from tp_rationale.training.loop import Run
 from tp_rationale.training.phrases.vector_cache import VectorCache, phrase_keys
 
 SENTIMENT = "intfloat/e5-small-v2"
-_SPELT_WORDS = 600_000
-"""Beyond these, runs of characters cost more time and memory than they add."""
-_MOST_FEATURES, _MOST_WEIGHTS = 300_000, 6_000_000
 _BOTH_ENCODERS_WORDS, _FEW_CLASSES, _SAVED_EVERY = 40_000, 10, 1000
+FEW_A_CLASS = 50
+"""With fewer rows a class, its name and its mean vector still help."""
+_HALF_DEPTH, _HALF_DEPTH_ROWS = 6, 200
+"""From this many labels a linear model reads e5's middle layer about as well as its last, in half the time."""
 _MOST_WORK = 3_400_000
 """An encoder's layers times the words that it reads in a training: about five minutes on one core."""
 
@@ -47,9 +45,7 @@ class PhraseTexts:
     @cached_property
     def corpus(self) -> Corpus:
         """Each phrase as a text of its own."""
-        words = self.texts.corpus
-        lengths = np.diff(np.flatnonzero(words.roles & OPENS_UNIT), append=len(words.ids)).astype(np.int32)
-        return replace(words, lengths=lengths, truncated=np.zeros(len(lengths), bool))
+        return self.texts.corpus.units()
 
     @cached_property
     def owners(self) -> np.ndarray:
@@ -81,11 +77,14 @@ class PhraseTexts:
 class Features:
     """A linear member before it has a kernel. It has read the texts that `read [N]` flags."""
 
-    layer: Ngrams | SentenceEncoder | MeanVector
-    matrix: Any  # [P, size], sparse or of half precision
+    layer: static.StaticEncoder | SentenceEncoder
     read: np.ndarray
+    phrases: np.ndarray  # [R], theirs
+    matrix: Any  # [R, size], sparse or of half precision
     title: str
     revision: str = ""
+    stored_in: str = ""
+    """The folder of an encoder's vectors, beside the rows."""
     names: np.ndarray | None = None
     """`[C, size]`: the direction of each class's name from the others', as an encoder reads them."""
 
@@ -103,8 +102,8 @@ class Features:
         )
 
     def of(self, phrases: np.ndarray) -> Any:
-        """Return the features of some phrases."""
-        return self.matrix[phrases].astype(np.float32, copy=False)
+        """Return the features of some of its phrases."""
+        return self.matrix[np.searchsorted(self.phrases, phrases)].astype(np.float32, copy=False)
 
 
 def each_phrase(
@@ -118,24 +117,6 @@ def each_phrase(
         done += int(phrases.lengths[rows].sum())
         run.listener.advanced(name, done, len(phrases.ids))
     return np.concatenate(parts)[np.argsort(np.concatenate(order))]
-
-
-def ngram_features(run: Run, table: PhraseTexts) -> Features:
-    """Count the n-grams of all the texts."""
-    corpus, most = table.texts.corpus, min(_MOST_FEATURES, _MOST_WEIGHTS // run.targets.outputs)
-    layer = Ngrams(count_ngrams(corpus.types, corpus.ids, corpus.rows, len(corpus.ids) <= _SPELT_WORDS, most))
-    order, parts = [], []
-    for rows, found in run.feeder.each_batch(
-        "ngrams", layer, lambda words: layer(words.compact()), table.corpus
-    ):
-        places, columns = found.indices.numpy().T
-        owners = places // (int(found.dense_shape[0]) // len(rows))
-        order.append(rows)
-        parts.append(
-            scipy.sparse.csr_matrix((found.values.numpy(), (owners, columns)), (len(rows), layer.size))
-        )
-    matrix = scipy.sparse.vstack(parts, "csr")[np.argsort(np.concatenate(order))]
-    return Features(layer, matrix, np.ones(len(corpus), bool), "n-grams")
 
 
 def encode(
@@ -174,6 +155,13 @@ def _usual_encoders(run: Run, texts: Texts) -> list[str]:
     return [hub.ENGLISH if run.targets.width > 5 or run.targets.are_tags else SENTIMENT]
 
 
+def _depth(run: Run, texts: Texts, name: str) -> int | None:
+    """Return how many of an encoder's layers to keep, if not all. Only the last knows what a class's name means."""
+    ours = name == SENTIMENT and not (run.config.sentence_encoders or run.config.tunes_encoder)
+    enough = len(texts) >= max(_HALF_DEPTH_ROWS, FEW_A_CLASS * run.targets.width) and not texts.guessed.any()
+    return _HALF_DEPTH if ours and enough else None
+
+
 def _affordable(run: Run, texts: Texts, first: np.ndarray, layers: int, named: bool = False) -> np.ndarray:
     """Flag the texts that a dense member reads: all if it was `named`, and else a sample, with some of the `first`."""
     order = np.random.default_rng(phase_seed(run.config, "encoded")).permutation(len(texts))
@@ -190,47 +178,53 @@ def unit_length(vectors: np.ndarray) -> np.ndarray:
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
 
 
-def _pretrained(name: str, window: int) -> Arrays:
+def _pretrained(name: str, window: int, depth: int | None = None) -> Arrays:
     """Return what a `SentenceEncoder` is made from, before it has a centre."""
-    arrays = read_transformer(name, window)
+    arrays = read_transformer(name, window, depth)
     as_trained = "query:" if re.search(r"(?i)(^|[-_])e5([-_]|$)", PurePath(name).name) else ""
     own = {"centre": np.zeros(arrays["word_embeddings"].shape[1], np.float32), "prefix": np.array(as_trained)}
     return own | {f"transformer.{part}": values for part, values in arrays.items()}
 
 
 def _encoder_features(run: Run, table: PhraseTexts, name: str, held: np.ndarray) -> Features:
-    arrays = _pretrained(name, run.config.transformer_window)
+    arrays = _pretrained(name, run.config.transformer_window, _depth(run, table.texts, name))
     layer, revision = SentenceEncoder(arrays), str(arrays["transformer.revision"])
-    read = _affordable(
-        run, table.texts, held, layer.backbone.shape["layers"], bool(run.config.sentence_encoders)
-    )
+    read = _affordable(run, table.texts, held, layer.depth, bool(run.config.sentence_encoders))
     weights = revision or zlib.crc32(b"".join(each.tobytes() for _, each in sorted(arrays.items())))
-    folder = (
-        run.rows
-        and run.rows / f"vectors-{digest([weights, str(arrays['prefix']), layer.transformer.window])}"
-    )
-    phrases, cache = table.of(read), VectorCache(folder, run.replicas.chief)
+    folder = f"vectors-{digest([weights, str(arrays['prefix']), layer.transformer.window, layer.depth])}"
+    phrases, cache = table.of(read), VectorCache(run.rows and run.rows / folder, run.replicas.chief)
     states = encode(run, cache, layer, table.corpus.take(phrases))
     centre = (table.sizes[phrases] @ states / table.sizes[phrases].sum()).astype(np.float32)
+    found = Features(
+        layer, read, phrases, unit_length(states - centre).astype(np.float16), name, revision, folder
+    )
+    if (names := table.texts.names) is not None:
+        shares = (names.classes == np.arange(run.targets.width)[:, None]).astype(np.float32)
+        named, means = (
+            shares.any(axis=1),
+            unit_length(shares @ encode(run, cache, layer, names.corpus, "names")),
+        )
+        found = replace(found, names=unit_length(means - means[named].mean(axis=0)) * named[:, None])
     layer.centre.assign(centre)
-    matrix = np.zeros((len(table.owners), layer.size), np.float16)
-    matrix[phrases] = unit_length(states - centre)
-    if (names := table.texts.names) is None:
-        return Features(layer, matrix, read, name, revision)
-    shares = (names.classes == np.arange(run.targets.width)[:, None]).astype(np.float32)
-    named, means = shares.any(axis=1), unit_length(shares @ encode(run, cache, layer, names.corpus, "names"))
-    directions = unit_length(means - means[named].mean(axis=0)) * named[:, None]
-    return Features(layer, matrix, read, name, revision, directions)
+    return found
 
 
-def vector_features(run: Run, table: PhraseTexts, held: np.ndarray) -> Features:
-    """Average each phrase's word vectors. That takes next to no time, but as much memory as an encoder's do."""
-    counts = np.bincount(table.corpus.ids, minlength=len(table.corpus.types))
-    layer, read = MeanVector(run.feeder.vectors.numpy(), counts), _affordable(run, table.texts, held, 1)
-    matrix, phrases = np.zeros((len(table.owners), layer.size), np.float16), table.of(read)
-    for rows, values in run.feeder.each_batch("vectors", layer, layer.of_phrases, table.corpus.take(phrases)):
-        matrix[phrases[rows]] = values.numpy()
-    return Features(layer, matrix, read, "word vectors")
+def static_features(run: Run, table: PhraseTexts, name: str, held: np.ndarray) -> Features:
+    """Read the texts with a static encoder. Dense features take as much memory as a sentence encoder's do."""
+    layer = static.fit(name, table.texts.corpus, run.feeder.vectors.numpy(), run.targets.outputs)
+    read = np.ones(len(held), bool) if layer.sparse else _affordable(run, table.texts, held, 1)
+    phrases, order, parts = table.of(read), [], []
+    for rows, found in run.feeder.each_batch(
+        name, layer, lambda words: layer(words.compact()), table.corpus.take(phrases)
+    ):
+        order.append(rows)
+        parts.append(
+            scipy.sparse.csr_matrix((found.values.numpy(), found.indices.numpy().T), (len(rows), layer.size))
+            if layer.sparse
+            else found.numpy().astype(np.float16)
+        )
+    parts = scipy.sparse.vstack(parts, "csr") if layer.sparse else np.concatenate(parts)
+    return Features(layer, read, phrases, parts[np.argsort(np.concatenate(order))], layer.title)
 
 
 def encoder_features(run: Run, table: PhraseTexts, held: np.ndarray) -> dict[str, Features]:

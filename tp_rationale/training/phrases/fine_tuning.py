@@ -36,11 +36,9 @@ def fine_tune(
     losses, weights = pooled_losses(targets), texts.weights(targets, run.config.class_weighting)
     with run.replicas.strategy.scope():
         network = TunedEncoder(frozen.tunable(), targets)
-    pretrained, phrases, numbers = (
-        get_weights(network=network),
-        table.of(held),
-        np.unique(folds[held]).tolist(),
-    )
+    pretrained = get_weights(network=network)
+    phrases = table.of(held)
+    numbers = np.unique(folds[held]).tolist()
 
     def learn(rows: np.ndarray, title: str) -> None:
         read = rows & frozen.read

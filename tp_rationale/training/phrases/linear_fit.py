@@ -11,11 +11,11 @@ import tensorflow as tf
 from tp_rationale.players.pooling import Pooling
 from tp_rationale.targets import Targets
 from tp_rationale.training.cases import Texts
-from tp_rationale.training.phrases.features import Features, PhraseTexts
+from tp_rationale.training.phrases.features import FEW_A_CLASS, Features, PhraseTexts
 
 _PEAK_STRENGTH = {True: 5.0, False: 0.4}
 """By whether features are sparse: a cross-entropy needs a weaker penalty than an SVM's hinge."""
-_PEAK_STEPS, _GUESS_STRENGTH, _FEW_A_CLASS = 40, 2.0, 50
+_PEAK_STEPS, _GUESS_STRENGTH = 40, 2.0
 
 
 class Setting(NamedTuple):
@@ -135,7 +135,7 @@ def settings(targets: Targets, member: Features, texts: Texts) -> list[Setting]:
     if texts.marked.any():
         found.append(found[-1]._replace(by_marks=True))
     plain_classes = not targets.several and targets[0].labels and targets[0].default is None
-    if member.is_encoder and plain_classes and texts.judged.sum() < _FEW_A_CLASS * targets.width:
+    if member.is_encoder and plain_classes and texts.judged.sum() < FEW_A_CLASS * targets.width:
         found.append(Setting(0.0, by_prototypes=True))
     return found + guesses
 
@@ -175,10 +175,8 @@ def _fit_peaks(
         numbers[-2:] *= 0.1
         return total, (gradient + penalty * numbers).ravel().astype(np.float64)
 
-    start, options = (
-        np.zeros((len(scale) + 2) * len(columns)),
-        {"maxiter": _PEAK_STEPS, "maxcor": 5, "ftol": 1e-4},
-    )
+    start = np.zeros((len(scale) + 2) * len(columns))
+    options = {"maxiter": _PEAK_STEPS, "maxcor": 5, "ftol": 1e-4}
     best = scipy.optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
     found = np.zeros((len(scale) + 2, targets.outputs), np.float32)
     found[:, columns] = best.reshape(-1, len(columns)) * np.pad(

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tp_rationale.encoders import static
 from tp_rationale.errors import UsageError
 from tp_rationale.files import Arrays, under
 from tp_rationale.players.ensemble import (
     BILSTM,
-    NGRAMS,
     TUNED,
-    VECTORS,
     Ensemble,
     PhraseBiLSTM,
     PhraseNetwork,
@@ -30,8 +29,7 @@ from tp_rationale.training.phrases.features import (
     PhraseTexts,
     each_phrase,
     encoder_features,
-    ngram_features,
-    vector_features,
+    static_features,
 )
 from tp_rationale.training.phrases.fine_tuning import fine_tune
 from tp_rationale.training.phrases.held_out_phrases import HeldOutPhrases
@@ -44,13 +42,9 @@ _ENOUGH_DEV, _ENOUGH_RARE, _FOLDS, _TUNED_FOLDS = 300, 100, 5, 3
 """With fewer dev rows, the linear members learn from those too, and are judged by cross-validation on all."""
 _MANY_ROWS = 2500
 _HELD_ROWS, _HELD_WORDS = 20_000, 600_000
-_BARS = {
-    "encoder": (0.02, 1.0),
-    NGRAMS: (0.003, 0.0),
-    VECTORS: (0.003, 0.0),
-    BILSTM: (0.005, 0.0),
-    TUNED: (0.005, 0.0),
-}
+_BARS = {"encoder": (0.02, 1.0), BILSTM: (0.005, 0.0), TUNED: (0.005, 0.0)} | dict.fromkeys(
+    static.NAMES, (0.003, 0.0)
+)
 """A member's least gain, as a share of the loss and in standard errors. The slower it is, the more it must add."""
 _HALF_A_POINT, _TELLING_ROWS, _CHANCE = 0.005, 1000, 0.3
 """On fewer held-out rows, static members must also lead by what they might owe to chance."""
@@ -166,11 +160,11 @@ def _weigh(
         outputs = losses(*stacked(*some)[0].combine(scores), bags)[0]
         return dev_scores.quality(targets, texts.take(np.flatnonzero(held)), outputs)
 
-    static = [name for name in linear if not linear[name].is_encoder]
-    if static and not {*names} <= {*static} and not (texts.guessed.any() or run.config.tunes_encoder):
+    quick = [name for name in linear if name in static.NAMES]
+    if quick and not {*names} <= {*quick} and not (texts.guessed.any() or run.config.tunes_encoder):
         chance = max(_CHANCE * (held.sum() ** -0.5 - _TELLING_ROWS**-0.5), 0)
-        if quality(static) - chance >= quality(names) - _HALF_A_POINT:
-            names = static  # which explain a hundred times as fast
+        if quality(quick) - chance >= quality(names) - _HALF_A_POINT:
+            names = quick  # which explain a hundred times as fast
     best = stacked(*names)[0]
     # Marks and the classes' weights choose the mixture. Its scale is that of the texts as they come.
     if len(marked.truth) > len(bags.truth) or run.config.class_weighting:
@@ -208,8 +202,9 @@ def fit_members(run: Run, texts: Texts) -> Members:
         table = PhraseTexts(texts)
         run.listener.notice("\n".join(lines))
     if texts.judged.any():
-        linear |= {NGRAMS: ngram_features(run, table)} if NGRAMS in config.members else {}
-        linear |= {VECTORS: vector_features(run, table, held)} if VECTORS in config.members else {}
+        linear |= {
+            name: static_features(run, table, name, held) for name in static.NAMES if name in config.members
+        }
     run.replicas.agree(list(linear), HUB_DIFFERS)
     if not linear and not with_bilstm:
         raise UsageError(

@@ -85,10 +85,8 @@ def play_game(run: Run, judge: Evaluator, held: HeldOutPhrases, rule: Enough) ->
     flat = Phrases(
         held.features[None], held.scores[None], held.bias[:1], table.sizes[None], np.zeros(1, np.int32)
     )
-    logits, sizes = (
-        team.generator(flat).numpy()[0][asked],
-        np.broadcast_to(table.sizes[:, None], asked.shape)[asked],
-    )
+    logits = team.generator(flat).numpy()[0][asked]
+    sizes = np.broadcast_to(table.sizes[:, None], asked.shape)[asked]
     team.generator.shift(-float(np.quantile(logits, 1 - share, weights=sizes, method="inverted_cdf")))
     budget = Budget(None, share, None, None, share * float(cases.corpus.lengths.mean()))
     before = get_weights(**team.players)

@@ -111,6 +111,10 @@ def train_phrase_players(run: Run, texts: Texts, recut: Recut) -> Trained:
             "calibration": rule._asdict(),
             "members": list(ensemble.members),
             "encoders": {name: each.title for name, each in encoders.items()},
+            "layers": {name: each.layer.depth for name, each in encoders.items()},
+            "vectors": [
+                (each.stored_in, each.layer.size) for each in members.linear.values() if each.is_encoder
+            ],
             "revisions": {name: each.revision for name, each in encoders.items() if each.revision},
         },
         history,

@@ -1,12 +1,12 @@
 """An encoder's vectors of the phrases that it has read. They are kept with the rows, so each is encoded once."""
 
 import contextlib
-import hashlib
 import uuid
 from pathlib import Path
 
 import numpy as np
 
+from tp_rationale.encoders.subwords import hashed
 from tp_rationale.errors import RationaleError
 from tp_rationale.files import read_arrays, write_arrays, writing
 from tp_rationale.text.corpus import Corpus
@@ -14,14 +14,13 @@ from tp_rationale.text.corpus import Corpus
 
 def phrase_keys(phrases: Corpus) -> np.ndarray:
     """Return a key for each phrase as it was typed."""
-    digests = (hashlib.blake2b(each, digest_size=8).digest() for each in phrases.as_typed())
-    return np.frombuffer(b"".join(digests), np.int64)
+    return hashed(phrases.as_typed()).numpy()
 
 
 class VectorCache:
     """Files that are only ever added, so that a killed training keeps what it had encoded."""
 
-    def __init__(self, folder: Path | None, writes: bool) -> None:
+    def __init__(self, folder: Path | None, writes: bool = False) -> None:
         self.folder, self.writes = folder, writes
 
     def fill(self, keys: np.ndarray, vectors: np.ndarray) -> np.ndarray:

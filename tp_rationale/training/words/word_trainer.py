@@ -112,10 +112,8 @@ def _with_thresholds(run: Run, held: Cases, outputs: np.ndarray) -> np.ndarray:
     """
     counted = held.texts.known & ~run.targets.is_default(held.texts.truth, np.arange(len(run.targets)))
     final, asked = held.texts.full_text.copy(), held.asked | (np.arange(len(held)) % _UNASKED_EVERY == 0)
-    final[held.owners[asked], held.which[asked]], counted[held.owners[asked], held.which[asked]] = (
-        outputs[asked],
-        True,
-    )
+    final[held.owners[asked], held.which[asked]] = outputs[asked]
+    counted[held.owners[asked], held.which[asked]] = True
     return outputs + _move_thresholds(run, "predictor", final, replace(held.texts, known=counted))[held.which]
 
 

@@ -2,12 +2,14 @@
 
 from typing import NamedTuple
 
-import keras
 import numpy as np
+import scipy.sparse
 import tensorflow as tf
 
 from tp_rationale.encoders.lexicon import frozen_weight
+from tp_rationale.encoders.static import StaticEncoder
 from tp_rationale.files import Arrays
+from tp_rationale.text.corpus import Corpus
 from tp_rationale.text.flat import ahead
 from tp_rationale.text.words import Words
 
@@ -15,6 +17,9 @@ _BUCKETS = 2**30
 _SPELLINGS = 2**61
 """Added to the keys of runs of characters. Words' keys lie under `_BUCKETS`, and pairs' in between."""
 _SIZES, _LONGEST_WORD = (3, 4, 5), 24
+_SPELT_WORDS = 600_000
+"""In more words, runs of characters cost more time and memory than they add."""
+_MOST_FEATURES, _MOST_WEIGHTS = 300_000, 6_000_000
 
 
 def word_keys(folded: tf.Tensor) -> tf.Tensor:
@@ -57,11 +62,13 @@ class _Parts(NamedTuple):
     halves: tf.Tensor  # float32 [N], what either word has of that pair, or 0
 
 
-class Ngrams(keras.layers.Layer):
+class Ngrams(StaticEncoder):
     """TF-IDF, laid out so that a text's features are the sum of its words'. No pair bridges a blank.
 
     `arrays` has the sorted `keys` of the features, and their `idf`.
     """
+
+    title, sparse = "n-grams", True
 
     def __init__(self, arrays: Arrays) -> None:
         super().__init__()
@@ -104,7 +111,7 @@ class Ngrams(keras.layers.Layer):
         return _Parts(places, word, tf.size(distinct), own, pairs, pair_idf * of_words / 2)
 
     def call(self, words: Words) -> tf.SparseTensor:
-        """Return `[B·L, size]`. The words' and the spellings' features of a text each have a length of √½."""
+        """The words' and the spellings' features of a text each have a length of √½."""
         places, word, _, own, pairs, halves = self._parts(words)
         entries = [(places, pairs, halves), (places + 1, pairs, halves)]
         for owners, columns, idf, scales in own:
@@ -115,11 +122,15 @@ class Ngrams(keras.layers.Layer):
             entries.append((tf.gather(places, at), tf.gather(columns, runs.values), values))
         places, columns, values = (tf.concat(part, axis=0) for part in zip(*entries, strict=True))
         used = tf.where(values > 0)[:, 0]
-        indices = tf.cast(tf.gather(tf.stack([places, columns], axis=1), used), tf.int64)
-        return tf.SparseTensor(indices, tf.gather(values, used), [tf.size(words.ids, tf.int64), self.size])
+        indices = tf.cast(
+            tf.gather(tf.stack([places // tf.shape(words.ids)[1], columns], axis=1), used), tf.int64
+        )
+        return tf.SparseTensor(
+            indices, tf.gather(values, used), [tf.size(words.lengths, tf.int64), self.size]
+        )
 
-    def times(self, words: Words, kernel: tf.Tensor) -> tf.Tensor:
-        """Return the features times `kernel [size, outputs]`. Each distinct word's part is worked out once."""
+    def shares(self, words: Words, kernel: tf.Tensor) -> tf.Tensor:
+        """Each distinct word's part is worked out once."""
         places, word, count, own, pairs, halves = self._parts(words)
         halves = halves[:, None] * tf.gather(kernel, pairs)
         shares = halves + tf.roll(halves, 1, axis=0)  # the last word begins no pair
@@ -127,7 +138,8 @@ class Ngrams(keras.layers.Layer):
             indices = tf.cast(tf.stack([owners, columns], axis=1), tf.int64)
             by_word = tf.SparseTensor(indices, idf, tf.cast([count, self.size], tf.int64))
             shares += scales[:, None] * tf.gather(tf.sparse.sparse_dense_matmul(by_word, kernel), word)
-        return tf.scatter_nd(places[:, None], shares, [tf.size(words.ids), kernel.shape[1]])
+        flat = tf.scatter_nd(places[:, None], shares, [tf.size(words.ids), kernel.shape[1]])
+        return tf.reshape(flat, [*tf.unstack(tf.shape(words.ids), 2), kernel.shape[1]])
 
 
 def count_ngrams(types: list[bytes], ids: np.ndarray, rows: np.ndarray, spells: bool, most: int) -> Arrays:
@@ -135,8 +147,6 @@ def count_ngrams(types: list[bytes], ids: np.ndarray, rows: np.ndarray, spells: 
 
     It keeps the features that two texts have, and of those at `most` the commonest.
     """
-    import scipy.sparse
-
     texts, folded = int(rows[-1]) + 1, tf.constant(types)
 
     def incidence(
@@ -159,3 +169,9 @@ def count_ngrams(types: list[bytes], ids: np.ndarray, rows: np.ndarray, spells: 
     counts = np.concatenate([table.getnnz(axis=0) for _, table in tables])
     kept = np.sort(np.argsort(-counts, kind="stable")[: min(max((counts >= 2).sum(), 1), most)])
     return {"keys": keys[kept], "idf": (np.log((1 + texts) / (1 + counts[kept])) + 1).astype(np.float32)}
+
+
+def fit(texts: Corpus, vectors: np.ndarray, outputs: int) -> Ngrams:
+    """Count the texts' n-grams."""
+    most = min(_MOST_FEATURES, _MOST_WEIGHTS // outputs)
+    return Ngrams(count_ngrams(texts.types, texts.ids, texts.rows, len(texts.ids) <= _SPELT_WORDS, most))
