@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from tp_rationale.encoders.sentence_encoder import Known, SentenceEncoder
+from tp_rationale.encoders.sentence_encoder import Known
 from tp_rationale.inference.enough import Enough, show_enough
 from tp_rationale.inference.out_of_distribution import OodDetector
 from tp_rationale.inference.passages import find_passages
 from tp_rationale.inference.serving_graph import (
-    KNOWN,
     NOTHING_KNOWN,
     Answer,
     Outputs,
@@ -148,10 +147,7 @@ class PhraseGraph(ServingGraph):
         return Spans(cases, values)
 
     def signatures(self) -> dict[str, Callable[..., Outputs]]:
-        found = super().signatures() | {"passages": traced(lambda text: find_passages(self, text))}
-        if any(isinstance(member, SentenceEncoder) for member in self.ensemble.members.values()):
-            found["recall"] = traced(lambda text, *known: self.outputs(text, Known(*known)), *KNOWN)
-        return found
+        return super().signatures() | {"passages": traced(lambda text: find_passages(self, text), lazy=True)}
 
     def answer(self, tokens: Tokens, words: Words, known: Known) -> Answer:
         table = self.table(words, words.valid, known)

@@ -23,7 +23,7 @@ Outputs = dict[str, tf.Tensor]
 
 _TEXT = tf.TensorSpec([None], tf.string, name="text")
 _STARTS, _ENDS = (tf.TensorSpec([None, None], tf.int32, name=name) for name in ("starts", "ends"))
-KNOWN = Known(
+_KNOWN = Known(
     tf.TensorSpec([None], tf.int64, name="keys"), tf.TensorSpec([None, None], tf.float16, name="vectors")
 )
 NOTHING_KNOWN = Known(np.zeros(0, np.int64), np.zeros((0, 0), np.float16))
@@ -59,11 +59,16 @@ def by_case(spans: Spans, texts: tf.Tensor, targets: int) -> Outputs:
     }
 
 
-def traced(function: Callable[..., Outputs], *others: tf.TensorSpec) -> Callable[..., Outputs]:
-    """Return a signature that takes `text` and any `others`."""
-    return tf.function(lambda *inputs: function(*inputs), autograph=False).get_concrete_function(
-        _TEXT, *others
-    )
+def traced(
+    function: Callable[..., Outputs], *others: tf.TensorSpec, lazy: bool = False
+) -> Callable[..., Outputs]:
+    """Return a signature that takes `text` and any `others`.
+
+    A `lazy` one is prepared at its first use, and not at every start. It then always gives all its outputs.
+    """
+    return tf.function(
+        lambda *inputs: function(*inputs), autograph=False, experimental_attributes={"_noinline": lazy}
+    ).get_concrete_function(_TEXT, *others)
 
 
 def _without_last(outputs: Outputs) -> Outputs:
@@ -82,7 +87,7 @@ class ServingGraph(ABC):
         """`[T, C]`: the confidence that each answer needs to pass without review."""
         self.offsets = tf.Variable(targets.offsets, trainable=False, name="offsets")
         self.tokenize = tf.function(self._tokenize, input_signature=[_TEXT], autograph=False)
-        self._explained = tf.function(self._explain, input_signature=[_TEXT, KNOWN], autograph=False)
+        self._explained = tf.function(self._explain, input_signature=[_TEXT, _KNOWN], autograph=False)
 
     @abstractmethod
     def answer(self, tokens: Tokens, words: Words, known: Known) -> Answer:
@@ -96,8 +101,8 @@ class ServingGraph(ABC):
         """Trace the graph. A signature runs only the ops that its outputs need."""
         return {
             "serving_default": traced(self.outputs),
-            "units": traced(lambda text: self.outputs(text, with_units=True)),
-            "read": traced(self._read, _STARTS, _ENDS),
+            "units": traced(lambda text, *known: self.outputs(text, Known(*known), True), *_KNOWN, lazy=True),
+            "read": traced(self._read, _STARTS, _ENDS, lazy=True),
         }
 
     def explain(self, text: tf.Tensor, known: Known = NOTHING_KNOWN) -> tuple[Outputs, Outputs, Outputs]:

@@ -20,4 +20,4 @@ def recall(model: StoredModel, texts: Sequence[str]) -> Explanations:
     for folder, size in model.metadata["vectors"]:
         parts.append(np.zeros((len(keys), size), np.float16))
         known[VectorCache(model.rows_file("train").parent / folder).fill(keys, parts[-1])] = False
-    return model.answer(texts, "recall", keys=keys[known], vectors=np.hstack(parts)[known])
+    return model.answer(texts, "units", keys=keys[known], vectors=np.hstack(parts)[known])

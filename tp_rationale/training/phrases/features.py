@@ -30,8 +30,8 @@ SENTIMENT = "intfloat/e5-small-v2"
 _BOTH_ENCODERS_WORDS, _FEW_CLASSES, _SAVED_EVERY = 40_000, 10, 1000
 FEW_A_CLASS = 50
 """With fewer rows a class, its name and its mean vector still help."""
-_HALF_DEPTH, _HALF_DEPTH_ROWS = 6, 200
-"""From this many labels a linear model reads e5's middle layer about as well as its last, in half the time."""
+_LEAN_DEPTH, _LEAN_ROWS = 6, 200
+"""From this many labels, sentiment is read from e5's middle layer about as well as from its last. Topics are not."""
 _MOST_WORK = 3_400_000
 """An encoder's layers times the words that it reads in a training: about five minutes on one core."""
 
@@ -140,26 +140,25 @@ def encode(
 
 
 def _usual_encoders(run: Run, texts: Texts) -> list[str]:
-    """MiniLM is the better at topics and intents, and e5 at sentiment. On little text, both are tried."""
+    """MiniLM is the better at topics and intents, and e5 at sentiment. Where time allows, both are tried."""
     if run.config.tunes_encoder and "transformer" in run.config.model_fields_set:
         return [run.config.transformer]
-    if (
-        run.config.vectors == "corpus" and not run.config.tunes_encoder
-    ):  # the user has asked for nothing to be fetched
-        return []
+    if run.config.vectors == "corpus" and not run.config.tunes_encoder:
+        return []  # the user has asked for nothing to be fetched
     if run.config.language != "en":
         return [hub.MULTILINGUAL]
     counted = ~texts.guessed | (run.targets.width > _FEW_CLASSES)  # two readings steady a few names
     if texts.corpus.lengths[counted].sum() <= _BOTH_ENCODERS_WORDS:
         return [SENTIMENT, hub.ENGLISH]
-    return [hub.ENGLISH if run.targets.width > 5 or run.targets.are_tags else SENTIMENT]
+    if run.targets.width > 5 or run.targets.are_tags:
+        return [hub.ENGLISH]
+    return [SENTIMENT, hub.ENGLISH] if is_lean(run, texts) else [SENTIMENT]
 
 
-def _depth(run: Run, texts: Texts, name: str) -> int | None:
-    """Return how many of an encoder's layers to keep, if not all. Only the last knows what a class's name means."""
-    ours = name == SENTIMENT and not (run.config.sentence_encoders or run.config.tunes_encoder)
-    enough = len(texts) >= max(_HALF_DEPTH_ROWS, FEW_A_CLASS * run.targets.width) and not texts.guessed.any()
-    return _HALF_DEPTH if ours and enough else None
+def is_lean(run: Run, texts: Texts) -> bool:
+    """Tell whether six layers of one encoder will do. With fewer labels, the rest make up for their lack."""
+    ours = not (run.config.sentence_encoders or run.config.tunes_encoder or texts.guessed.any())
+    return ours and len(texts) >= max(_LEAN_ROWS, FEW_A_CLASS * run.targets.width)
 
 
 def _affordable(run: Run, texts: Texts, first: np.ndarray, layers: int, named: bool = False) -> np.ndarray:
@@ -186,10 +185,11 @@ def _pretrained(name: str, window: int, depth: int | None = None) -> Arrays:
     return own | {f"transformer.{part}": values for part, values in arrays.items()}
 
 
-def _encoder_features(run: Run, table: PhraseTexts, name: str, held: np.ndarray) -> Features:
-    arrays = _pretrained(name, run.config.transformer_window, _depth(run, table.texts, name))
+def _encoder_features(run: Run, table: PhraseTexts, name: str, held: np.ndarray, sharing: int) -> Features:
+    depth = _LEAN_DEPTH if name == SENTIMENT and is_lean(run, table.texts) else None
+    arrays = _pretrained(name, run.config.transformer_window, depth)
     layer, revision = SentenceEncoder(arrays), str(arrays["transformer.revision"])
-    read = _affordable(run, table.texts, held, layer.depth, bool(run.config.sentence_encoders))
+    read = _affordable(run, table.texts, held, sharing * layer.depth, bool(run.config.sentence_encoders))
     weights = revision or zlib.crc32(b"".join(each.tobytes() for _, each in sorted(arrays.items())))
     folder = f"vectors-{digest([weights, str(arrays['prefix']), layer.transformer.window, layer.depth])}"
     phrases, cache = table.of(read), VectorCache(run.rows and run.rows / folder, run.replicas.chief)
@@ -223,16 +223,17 @@ def static_features(run: Run, table: PhraseTexts, name: str, held: np.ndarray) -
             if layer.sparse
             else found.numpy().astype(np.float16)
         )
-    parts = scipy.sparse.vstack(parts, "csr") if layer.sparse else np.concatenate(parts)
-    return Features(layer, read, phrases, parts[np.argsort(np.concatenate(order))], layer.title)
+    matrix = scipy.sparse.vstack(parts, "csr") if layer.sparse else np.concatenate(parts)
+    return Features(layer, read, phrases, matrix[np.argsort(np.concatenate(order))], layer.title)
 
 
 def encoder_features(run: Run, table: PhraseTexts, held: np.ndarray) -> dict[str, Features]:
     """Return the sentence encoders to try. Each reads the `held [N]` texts before any others."""
-    found = {}
-    for number, name in enumerate(run.config.sentence_encoders or _usual_encoders(run, table.texts), 1):
+    found, names = {}, run.config.sentence_encoders or _usual_encoders(run, table.texts)
+    sharing = len(names) if is_lean(run, table.texts) else 1
+    for number, name in enumerate(names, 1):
         try:
-            found[f"encoder-{number}"] = _encoder_features(run, table, name, held)
+            found[f"encoder-{number}"] = _encoder_features(run, table, name, held, sharing)
         except hub.HubUnreachableError as error:
             if run.config.sentence_encoders or run.config.tunes_encoder:
                 raise

@@ -29,6 +29,7 @@ from tp_rationale.training.phrases.features import (
     PhraseTexts,
     each_phrase,
     encoder_features,
+    is_lean,
     static_features,
 )
 from tp_rationale.training.phrases.fine_tuning import fine_tune
@@ -153,7 +154,9 @@ def _weigh(
         }
         return stack(targets, losses, marked, own)
 
-    names = [*linear, *networks]
+    names, encoders = [*linear, *networks], [name for name in linear if linear[name].is_encoder]
+    if len(encoders) > 1 and is_lean(run, texts):
+        names.remove(max(encoders, key=lambda name: stacked(name)[1].mean()))
     names = select_members(lambda some: stacked(*some)[1], names, lambda name: _BARS[name.partition("-")[0]])
 
     def quality(some: list[str]) -> float:
