@@ -54,6 +54,11 @@ def test_evaluate_scores_the_rows_that_were_set_aside(trained):
     assert scores["accuracy"] > 0.75
 
 
+def test_with_these_labels_no_more_than_six_layers_are_served(trained):
+    assert len(trained.model.split("train") + trained.model.split("dev")) > 200
+    assert sum(trained.model.metadata["layers"].values()) == 6
+
+
 def test_a_second_training_encodes_nothing_again(trained):
     class Encoding(Exception):
         pass

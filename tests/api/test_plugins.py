@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from api.scoring import precision
-from players.building import TWO_CLASSES, make_team
+from players.building import TWO_CLASSES, make_players
 from tiny import LEARNING
 
 import tp_rationale
@@ -108,7 +108,7 @@ def test_a_reward_of_the_wrong_shape_is_refused(earned):
 def test_a_generator_that_cannot_work_is_refused(name, make, message):
     tp_rationale.register_generator(name, lambda *_: make())
     with pytest.raises(UsageError, match=message):
-        make_team(generator=name)
+        make_players(generator=name)
 
 
 def test_wrong_registrations_are_one_message(tmp_path):

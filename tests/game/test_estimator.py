@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import tensorflow as tf
-from players.building import make_batch, make_team, make_words
+from players.building import make_batch, make_players, make_words
 
 from tp_rationale.game.batch import Controls
 from tp_rationale.game.mask_cost import Budget
@@ -55,7 +55,7 @@ def exact_gradient(vectors):
 
 @pytest.mark.parametrize(("baseline", "masks"), [("other-masks", 2), ("other-masks", 4), ("moving", 1)])
 def test_reinforce_has_no_bias(baseline, masks):
-    team = make_team(
+    players = make_players(
         variant="minimax",
         unit="token",
         estimator="reinforce",
@@ -71,10 +71,10 @@ def test_reinforce_has_no_bias(baseline, masks):
         anchor=0.0,
         entropy=0.0,
     )
-    words = make_words(team, np.tile([1, 2, 3, 4, 5], (COPIES, 1)), [4] * COPIES)
+    words = make_words(players, np.tile([1, 2, 3, 4, 5], (COPIES, 1)), [4] * COPIES)
     logits = tf.Variable([*LOGITS, 2.0], dtype=tf.float32)  # the fifth place is padding
     generator = spy(lambda words, guess, seed: tf.tile(logits[None], [COPIES, 1]), logits)
-    game = Game(team.config, team.targets, Budget(2, None, 1, None, 2), generator, reader(0), reader(1))
+    game = Game(players.config, players.targets, Budget(2, None, 1, None, 2), generator, reader(0), reader(1))
     game.step(make_batch(words, [1] * COPIES), Controls(0.0, 0.0, -1.0), tf.constant([1, 2]))
 
     exact = exact_gradient(words.vectors.numpy()[1:5].astype(np.float64))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from numpy.testing import assert_allclose
-from players.building import make_team, make_words
+from players.building import make_players, make_words
 
 from tp_rationale.game import policy
 
@@ -34,7 +34,7 @@ def test_an_unmarked_word_costs_little_where_marks_are_sparse(run):
 def test_a_common_word_costs_when_its_selection_tells_the_answer(run, first_word, chances, which, loss):
     """The texts' answers alternate, and each has one word and then padding."""
     answers = np.arange(len(which)) % 2
-    words = make_words(make_team(), [[word, 3] for word in first_word], [1] * len(which))
+    words = make_words(make_players(), [[word, 3] for word in first_word], [1] * len(which))
     chosen = np.stack([chances, answers], axis=1).tolist()
     found = run(policy.code_loss, chosen, words, tf.constant(which), tf.constant(answers))
     assert_allclose(found, [loss] * len(which), atol=1e-6)

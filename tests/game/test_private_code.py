@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import tensorflow as tf
-from players.building import TWO_CLASSES, make_batch, make_team, make_words
+from players.building import TWO_CLASSES, make_batch, make_players, make_words
 
 from tp_rationale.game.learner import Learner
 from tp_rationale.game.rewards import REWARDS, Outcome
@@ -17,37 +17,37 @@ CONFIG = Config(complement_weight=1.0, margin=0.5)
 EQUATIONS = TWO_CLASSES.equations()
 
 
-def texts(team, seed):
+def texts(players, seed):
     """Return texts of filler with one cue inside, and two masks for them: the cue, and the code."""
     random = np.random.default_rng(seed)
     labels, cue = np.arange(TEXTS) % 2, random.integers(1, LENGTH - 1, TEXTS)
     ids = random.integers(3, 5, (TEXTS, LENGTH))  # two fillers leave little to learn by heart
     ids[np.arange(TEXTS), cue] = 1 + labels
     one_word = np.eye(LENGTH, dtype=bool)
-    return make_batch(make_words(team, ids), labels), {"cue": one_word[cue], "code": one_word[labels - 1]}
+    return make_batch(make_words(players, ids), labels), {"cue": one_word[cue], "code": one_word[labels - 1]}
 
 
 @pytest.fixture(scope="module")
 def read():
     """Return a function that trains a predictor on one part of the texts, and scores new texts with it."""
-    team = make_team(units=8)
-    (train, train_masks), (test, test_masks) = texts(team, 0), texts(team, 1)
-    learner, start = Learner(team.predictor, 1.0), get_weights(player=team.predictor)
+    players = make_players(units=8)
+    (train, train_masks), (test, test_masks) = texts(players, 0), texts(players, 1)
+    learner, start = Learner(players.predictor, 1.0), get_weights(player=players.predictor)
     step = tf.function(
-        lambda words: fit(learner, team.targets, words, train, tf.constant([0, 0])),
+        lambda words: fit(learner, players.targets, words, train, tf.constant([0, 0])),
         input_signature=loose_signature((train.words,)),
         autograph=False,
     )
 
     def read(mask, selected=True, packed=False):
-        set_weights(start, player=team.predictor)
+        set_weights(start, player=players.predictor)
         for variable in learner.optimizer.variables:
             variable.assign(tf.zeros_like(variable))
         learner.optimizer.learning_rate = 0.05
         words = train.words.keep(tf.constant(train_masks[mask] == selected), packed)
         for _ in range(100):
             step(words)
-        return team.predictor(test.words.keep(tf.constant(test_masks[mask] == selected), packed))[None]
+        return players.predictor(test.words.keep(tf.constant(test_masks[mask] == selected), packed))[None]
 
     read.truth = test.targets
     return read

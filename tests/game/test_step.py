@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import tensorflow as tf
-from players.building import make_batch, make_team, make_words, random_ids
+from players.building import make_batch, make_players, make_words, random_ids
 
 from tp_rationale.game.batch import Controls
 from tp_rationale.game.learner import Learner
@@ -20,16 +20,18 @@ PADDING = np.arange(6) >= np.array(LENGTHS)[:, None]
 class Table:
     """A game whose every step starts from the same weights and optimizers."""
 
-    def __init__(self, team):
-        self.team, self.start = team, get_weights(**team.players)
-        self.learners = {name: Learner(team.players[name], 1.0) for name in PLAYERS}
-        game = Game(team.config, team.targets, Budget.of(team.config, np.array(LENGTHS)), **self.learners)
+    def __init__(self, players):
+        self.players, self.start = players, get_weights(**players.by_name)
+        self.learners = {name: Learner(players.by_name[name], 1.0) for name in PLAYERS}
+        game = Game(
+            players.config, players.targets, Budget.of(players.config, np.array(LENGTHS)), **self.learners
+        )
         self.traced = tf.function(game.step, autograph=False)
-        self.batch = make_batch(make_words(team, np.where(PADDING, 0, IDS), LENGTHS), LABELS)
+        self.batch = make_batch(make_words(players, np.where(PADDING, 0, IDS), LENGTHS), LABELS)
 
     def step(self, batch=None, learning=PLAYERS, word_price=0.1, seed=0):
         """Return the report, and the change of every weight, frozen ones too, of each player."""
-        set_weights(self.start, **self.team.players)
+        set_weights(self.start, **self.players.by_name)
         for name, learner in self.learners.items():
             for variable in learner.optimizer.variables:
                 variable.assign(tf.zeros_like(variable))
@@ -43,7 +45,7 @@ class Table:
     def weights(self):
         return {
             name: np.concatenate([weight.numpy().ravel() for weight in player.weights])
-            for name, player in self.team.players.items()
+            for name, player in self.players.by_name.items()
         }
 
 
@@ -54,7 +56,7 @@ def moved(moves):
 @pytest.fixture(scope="module")
 def table():
     return Table(
-        make_team(
+        make_players(
             variant="introspective-minimax",
             estimator="reinforce",
             reward="probability",
@@ -101,7 +103,7 @@ def test_the_generator_gets_the_classifiers_guess_and_never_the_label(table):
 def test_the_price_of_words_steers_the_generator(table, price):
     def words_chosen():
         words = table.batch.words
-        logits = table.team.generator(words, table.batch.guess)
+        logits = table.players.generator(words, table.batch.guess)
         return tf.sigmoid(logits).numpy()[~PADDING].sum()
 
     table.step(learning=[])
@@ -122,7 +124,7 @@ def test_the_price_of_words_steers_the_generator(table, price):
 )
 def test_each_recipes_reward_reaches_the_generator(settings):
     free = {"penalty": "hinge", "word_penalty": 0.0, "piece_penalty": 0.0, "anchor": 0.0, "entropy": 0.0}
-    report, moves = Table(make_team(**settings | free)).step()
+    report, moves = Table(make_players(**settings | free)).step()
     assert np.isfinite(list(report.values())).all()
     assert report["generator_norm"] > 1e-4
     assert moved(moves) == set(PLAYERS)

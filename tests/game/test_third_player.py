@@ -77,15 +77,15 @@ def read_afresh(**settings):
     dataset = Dataset(rows[:1000], rows[1000:], [])
     config, targets, texts, *_ = prepare(load_config(None, SETTINGS | settings), dataset, print)
     one_hot = 2 * np.eye(len(texts.corpus.types), dtype=np.float16)[:, 1:]  # no vector gives a class away
-    team = WordPlayers(config, targets, {"keys": hashed(texts.corpus.types), "vectors": one_hot}, {})
-    feeder = Feeder(team, texts.corpus)
+    players = WordPlayers(config, targets, {"keys": hashed(texts.corpus.types), "vectors": one_hot}, {})
+    feeder = Feeder(players, texts.corpus)
     rule = word_trainer.train_word_players(
         Run(config, feeder, find_replicas(), Checkpoints(None), Listener()), texts
     ).graph.rule
 
     dev = texts.part(dev=True)
     scores = feeder.scores(
-        team.generator, dev.corpus, np.zeros((len(dev), 2), np.float32), np.zeros(len(dev), int)
+        players.generator, dev.corpus, np.zeros((len(dev), 2), np.float32), np.zeros(len(dev), int)
     )
     mask, _ = apply_rule(scores, dev.corpus, rule, None)
     assert 1.8 < mask.sum() / len(dev) <= 2

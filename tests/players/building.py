@@ -33,7 +33,7 @@ ENCODERS = {
 TWO_CLASSES = Targets([Classes(labels=["negative", "positive"])])
 
 
-def make_team(bert=None, targets=TWO_CLASSES, window=32, **settings):
+def make_players(bert=None, targets=TWO_CLASSES, window=32, **settings):
     config = load_config(None, PLAIN | settings)
     vectors = np.random.default_rng(0).normal(size=(len(VOCABULARY), 6)).astype(np.float16)
     vectors[0] = 0
@@ -43,7 +43,7 @@ def make_team(bert=None, targets=TWO_CLASSES, window=32, **settings):
     )
 
 
-def make_words(team, ids, lengths=None, vocabulary=VOCABULARY):
+def make_words(players, ids, lengths=None, vocabulary=VOCABULARY):
     """Return rows of ids as a batch. Each word is a unit. The entities are the second and the fourth."""
     ids = tf.constant(ids, tf.int32)
     texts, length = ids.shape
@@ -52,7 +52,7 @@ def make_words(team, ids, lengths=None, vocabulary=VOCABULARY):
     roles = np.where(np.arange(length) < lengths[:, None], OPENS_UNIT, PADDING)
     roles[:, 0] |= OPENS_TEXT
     return Words(
-        team.lexicon(words),
+        players.lexicon(words),
         words,
         words,
         ids=ids,

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from numpy.testing import assert_allclose, assert_array_equal
-from players.building import ENCODERS, VOCABULARY, make_team, make_words
+from players.building import ENCODERS, VOCABULARY, make_players, make_words
 from safetensors.numpy import load_file, save_file
 
 from tp_rationale.encoders import hub
@@ -31,53 +31,53 @@ ZEBRA = VOCABULARY.index("zebra")
 
 
 def test_minilm_gives_the_reference_implementations_states():
-    team = make_team(hub.ENGLISH, **ENCODERS["frozen"])
+    players = make_players(hub.ENGLISH, **ENCODERS["frozen"])
     vocabulary = ["", *map(fold, " ".join(REFERENCE).split())]
-    words = make_words(team, [range(1, 9), [9, 10, *[0] * 6]], [8, 2], vocabulary)
-    states = team.frozen_transformer(words).numpy()[..., [0, 100, 383]]
+    words = make_words(players, [range(1, 9), [9, 10, *[0] * 6]], [8, 2], vocabulary)
+    states = players.frozen_transformer(words).numpy()[..., [0, 100, 383]]
     for found, expected in zip(states, REFERENCE.values(), strict=True):
         assert_allclose(found[: len(expected)], expected, atol=5e-3)  # the weights are kept as float16
 
 
 @pytest.fixture(scope="module")
-def team(tiny_bert):
+def players(tiny_bert):
     """Its transformer reads six pieces at a time, between [CLS] and [SEP]."""
-    return make_team(tiny_bert, window=8, **ENCODERS["frozen"])
+    return make_players(tiny_bert, window=8, **ENCODERS["frozen"])
 
 
-def encode(team, ids, lengths=None):
-    return team.frozen_transformer(make_words(team, ids, lengths)).numpy()
+def encode(players, ids, lengths=None):
+    return players.frozen_transformer(make_words(players, ids, lengths)).numpy()
 
 
-def test_a_text_longer_than_the_window_is_read_a_window_at_a_time(team):
+def test_a_text_longer_than_the_window_is_read_a_window_at_a_time(players):
     ids = np.random.default_rng(0).integers(1, ZEBRA, (2, 602))
-    long = encode(team, ids, [9, 602])
+    long = encode(players, ids, [9, 602])
     for text, start, end in [(0, 6, 9), (1, 0, 6), (1, 594, 600), (1, 600, 602)]:
-        assert_allclose(long[text, start:end], encode(team, ids[[text], start:end])[0], atol=1e-5)
+        assert_allclose(long[text, start:end], encode(players, ids[[text], start:end])[0], atol=1e-5)
     assert not long[0, 9:].any()
 
 
-def test_a_word_that_straddles_two_windows_gets_one_state(team):
-    states = encode(team, [[1, 2, 3, 4, ZEBRA, 5]])[0]
+def test_a_word_that_straddles_two_windows_gets_one_state(players):
+    states = encode(players, [[1, 2, 3, 4, ZEBRA, 5]])[0]
     assert states.shape == (6, 16)
     assert np.abs(states).max(axis=1).min() > 0.1
 
 
-def test_texts_with_no_words_give_zeros(team):
-    assert_array_equal(encode(team, [[0], [0]], [0, 0]), np.zeros((2, 1, 16)))
+def test_texts_with_no_words_give_zeros(players):
+    assert_array_equal(encode(players, [[0], [0]], [0, 0]), np.zeros((2, 1, 16)))
 
 
-def test_a_shut_gate_reads_as_a_blank(team):
-    words, mask = make_words(team, [[1, 2, 3, 4]]), tf.constant([[True, False, True, False]])
-    gated = team.frozen_transformer(words, gates=tf.cast(mask, tf.float32))
-    assert_allclose(gated, team.frozen_transformer(words.keep(mask, packed=False)), atol=1e-5)
+def test_a_shut_gate_reads_as_a_blank(players):
+    words, mask = make_words(players, [[1, 2, 3, 4]]), tf.constant([[True, False, True, False]])
+    gated = players.frozen_transformer(words, gates=tf.cast(mask, tf.float32))
+    assert_allclose(gated, players.frozen_transformer(words.keep(mask, packed=False)), atol=1e-5)
 
 
 def test_a_tuned_transformer_has_a_gradient_for_every_weight(tiny_bert):
-    team = make_team(tiny_bert, task="relation", **ENCODERS["tuned"])
+    players = make_players(tiny_bert, task="relation", **ENCODERS["tuned"])
     with tf.GradientTape() as tape:
-        outputs = team.predictor(make_words(team, [[1, ZEBRA, 3, 4]]), seed=tf.constant([0, 0]))
-    weights = team.predictor.trainable_weights
+        outputs = players.predictor(make_words(players, [[1, ZEBRA, 3, 4]]), seed=tf.constant([0, 0]))
+    weights = players.predictor.trainable_weights
     assert len(weights) > 2 * 16
     for weight, gradient in zip(weights, tape.gradient(outputs, weights), strict=True):
         assert np.abs(tf.convert_to_tensor(gradient)).max() > 0 or "key.bias" in weight.name, weight.name

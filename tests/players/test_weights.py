@@ -3,7 +3,7 @@
 import keras
 import numpy as np
 import pytest
-from players.building import ENCODERS, make_team
+from players.building import ENCODERS, make_players
 
 from tp_rationale.errors import RationaleError
 from tp_rationale.players.weights import get_weights, named_weights, set_weights
@@ -17,13 +17,13 @@ HEAD = ["head.kernel", "head.bias"]
 
 
 def test_names_are_the_attributes_that_lead_to_the_weights():
-    for team in (make_team(variant="introspective"), make_team(variant="introspective")):
-        assert list(named_weights(team.predictor)) == LSTM + HEAD
-        assert list(named_weights(team.generator)) == [*LSTM, *HEAD, "embedding.kernel", "embedding.bias"]
+    for players in (make_players(variant="introspective"), make_players(variant="introspective")):
+        assert list(named_weights(players.predictor)) == LSTM + HEAD
+        assert list(named_weights(players.generator)) == [*LSTM, *HEAD, "embedding.kernel", "embedding.bias"]
 
 
 def test_a_tuned_transformer_and_the_entities_have_names_too(tiny_bert):
-    predictor = make_team(tiny_bert, task="relation", **ENCODERS["tuned"]).predictor
+    predictor = make_players(tiny_bert, task="relation", **ENCODERS["tuned"]).predictor
     names = list(named_weights(predictor))
     assert len(names) == len(predictor.trainable_weights)
     assert [name for name in names if not name.startswith("encoder.transformer.parts.")] == [
@@ -54,4 +54,6 @@ def test_weights_still_find_their_place_after_a_layer_is_added():
 
 def test_weights_of_another_size_are_one_message():
     with pytest.raises(RationaleError, match=r"do not fit .*predictor\.encoder"):
-        set_weights(get_weights(predictor=make_team(units=3).predictor), predictor=make_team().predictor)
+        set_weights(
+            get_weights(predictor=make_players(units=3).predictor), predictor=make_players().predictor
+        )

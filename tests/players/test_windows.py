@@ -2,7 +2,7 @@
 
 import numpy as np
 import tensorflow as tf
-from players.building import make_team, make_words, random_ids
+from players.building import make_players, make_words, random_ids
 
 LENGTHS = [10, 4, 0, 5]
 WINDOWS = [(0, 0, 4), (0, 4, 8), (0, 8, 10), (1, 0, 4), (3, 0, 3), (3, 3, 5)]
@@ -10,7 +10,7 @@ WINDOWS = [(0, 0, 4), (0, 4, 8), (0, 8, 10), (1, 0, 4), (3, 0, 3), (3, 3, 5)]
 
 
 def test_windows_are_read_as_texts_of_their_own():
-    plain, windowed, ids = make_team(), make_team(lstm_window=4), random_ids(4, 11)
+    plain, windowed, ids = make_players(), make_players(lstm_window=4), random_ids(4, 11)
     random = np.random.default_rng(0)
     gates, state = (tf.constant(random.uniform(size=size), tf.float32) for size in ((4, 11), (2, 2, 4, 4)))
 

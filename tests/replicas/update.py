@@ -47,8 +47,8 @@ def take_step(path):
     weights = np.linspace(0.5, 1.5, len(corpus), dtype=np.float32)
     cases = {"which": np.zeros(len(corpus), np.int32), "targets": truth, "full_text": truth, "guess": truth}
     training_set = TrainingSet(corpus, weights=weights, focus=weights[::-1], **cases)
-    players = {name: run.team.players[name] for name in ("generator", "predictor", "complement")}
-    phase = Playing(run, training_set, Budget.of(run.config, corpus.lengths), None, "game", **players)
+    playing = {name: run.players.by_name[name] for name in ("generator", "predictor", "complement")}
+    phase = Playing(run, training_set, Budget.of(run.config, corpus.lengths), None, "game", **playing)
     rows, draw = np.arange(ROWS), policy.sample_masks
     for learner in phase.learners.values():
         learner.optimizer.learning_rate = 0.01

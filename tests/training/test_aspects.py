@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import tensorflow as tf
-from players.building import make_team, make_words, random_ids
+from players.building import make_players, make_words, random_ids
 from tiny import TINY
 from training.guessed_texts import guessed
 
@@ -70,7 +70,7 @@ def test_no_start_pushes_sentences_away_before_it_has_opinions(seed):
     """Noise in the first opinions would, and a sentence that no aspect has gives no gradient."""
     teacher = AspectTeacher(6, np.arange(3), np.random.default_rng(seed))
     with tf.GradientTape() as tape:
-        _, opinions = teacher(make_words(make_team(), random_ids(4, 6)), seed=tf.constant([0, 0]))
+        _, opinions = teacher(make_words(make_players(), random_ids(4, 6)), seed=tf.constant([0, 0]))
         loss = tf.reduce_sum(tf.square(opinions - 1))
     to_topics, to_opinions = tape.gradient(loss, [teacher.topics.kernel, teacher.opinions.kernel])
     assert not np.any(to_topics) and np.any(to_opinions)
@@ -81,7 +81,7 @@ def test_an_aspect_that_is_given_no_sentence_still_learns():
     teacher.topics.bias.assign([-50.0, 0, 0, 0])
     with tf.GradientTape() as tape:
         _, opinions = teacher(
-            make_words(make_team(), random_ids(4, 6)), seed=tf.constant([0, 0]), evenness=0.2
+            make_words(make_players(), random_ids(4, 6)), seed=tf.constant([0, 0]), evenness=0.2
         )
     starved, *others = tape.gradient(opinions, teacher.opinions.bias).numpy()
     assert starved > 0.2 * max(others)

@@ -25,8 +25,8 @@ def fitted(cues, longest=30, fixed_pieces=False, **settings):
     def predict(predictor, corpus, mask, which):
         return np.eye(2, dtype=np.float32)[np.int32([own[:cues].all() for own in corpus.per_text(mask)])]
 
-    players = {"feeder": SimpleNamespace(predict=predict), "team": SimpleNamespace(predictor=None)}
-    run = SimpleNamespace(config=config, targets=TWO_CLASSES, replicas=find_replicas(), **players)
+    playing = {"feeder": SimpleNamespace(predict=predict), "players": SimpleNamespace(predictor=None)}
+    run = SimpleNamespace(config=config, targets=TWO_CLASSES, replicas=find_replicas(), **playing)
     return fit_budget(run, cases, -np.float32(place), fixed_pieces)
 
 

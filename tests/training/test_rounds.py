@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from players.building import make_team
+from players.building import make_players
 from training.guessed_texts import guessed
 
 from tp_rationale.training import phases
@@ -27,17 +27,22 @@ from tp_rationale.training import phases
     ],
 )
 def test_rounds_go_on_while_dev_improves_and_the_best_is_kept(monkeypatch, members, merits, kept):
-    team, played = make_team(classifier_rounds=3, classifier_rate=0.4, members=members, unit="phrase"), []
+    players, played = (
+        make_players(classifier_rounds=3, classifier_rate=0.4, members=members, unit="phrase"),
+        [],
+    )
 
     def play(phase):
         played.append(phase)
-        team.classifier.head.bias.assign([len(played)] * 2)
+        players.classifier.head.bias.assign([len(played)] * 2)
         return [{"merit": merit} for merit in merits[len(played) - 1]]
 
     monkeypatch.setattr(phases, "Classifying", lambda run, texts, held, name, steps, rate, _: (name, rate))
     monkeypatch.setattr(phases, "play", play)
-    run = SimpleNamespace(config=team.config, targets=team.targets)
-    history = phases.train_network(run, guessed(["a", "b"], np.float32(np.eye(2)[:, None])), team.classifier)
+    run = SimpleNamespace(config=players.config, targets=players.targets)
+    history = phases.train_network(
+        run, guessed(["a", "b"], np.float32(np.eye(2)[:, None])), players.classifier
+    )
     assert played == [("classifier", 0.4), ("classifier-2", 0.2), ("classifier-3", 0.1)][: len(merits)]
     assert len(history) == 4 * len(merits)
-    assert team.classifier.head.bias.numpy()[0] == kept
+    assert players.classifier.head.bias.numpy()[0] == kept

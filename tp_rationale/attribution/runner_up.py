@@ -18,7 +18,7 @@ from tp_rationale.text.corpus import mask_of
 
 _SHORTLIST, _MOST_PHRASES = 8, 3
 _LEAST_LIFT, _LEAST_FALL = -1.5, 0.25
-_LEAST_MERIT = {"spans": 1.5, "whole_text": 0.6}
+_LEAST_ATTRIBUTION = {"spans": 1.5, "whole_text": 0.6}
 """Of the fall plus half the lift. An answer from absence has no strong evidence, so the nearest is shown."""
 _SHARE_OF_BEST = 0.6
 
@@ -48,10 +48,10 @@ def _shortlist(case: Case, alone: np.ndarray) -> dict[int, float]:
     return {unit: lifts[unit] for unit in np.argsort(-lifts)[:_SHORTLIST] if lifts[unit] >= _LEAST_LIFT}
 
 
-def _merits(
+def _attributions(
     asker: Asker, cases: list[Case], candidates: list[list[np.ndarray]]
 ) -> Iterator[dict[int, float]]:
-    """Yield the merit of each unit that speaks for each case's runner-up. A text's targets share readings."""
+    """Yield the attribution of each unit that speaks for each case's runner-up. A text's targets share readings."""
     tried: dict[int, list[int]] = {case.row: [] for case in cases}
     alone = dict(zip(tried, asker.read([(row, candidates[row]) for row in tried]), strict=True))
     shortlists = [_shortlist(case, alone[case.row]) for case in cases]
@@ -92,14 +92,14 @@ def add_runners_up(asker: Asker, cases: list[Case]) -> Iterator[Case]:
         yield from _from_scores(asker, cases)
         return
     candidates = _candidates(asker)
-    for case, merits in zip(cases, _merits(asker, cases, candidates), strict=True):
-        if merits:
+    for case, attributions in zip(cases, _attributions(asker, cases, candidates), strict=True):
+        if attributions:
             offsets, room = asker.offsets[case.row], sum(map(len, asker.pieces(case)))
-            bar = max(_LEAST_MERIT[case.answer.basis], _SHARE_OF_BEST * max(merits.values()))
+            bar = max(_LEAST_ATTRIBUTION[case.answer.basis], _SHARE_OF_BEST * max(attributions.values()))
             mask = np.zeros(len(offsets), bool)
-            for unit in sorted(merits, key=merits.__getitem__, reverse=True):
+            for unit in sorted(attributions, key=attributions.__getitem__, reverse=True):
                 words = candidates[case.row][unit]
-                mask[words] = merits[unit] >= bar and mask.sum() + len(words) <= room
+                mask[words] = attributions[unit] >= bar and mask.sum() + len(words) <= room
             yield case.with_answer(
                 runner_up=RunnerUp(_second(case), as_spans(case.answer.text, offsets, mask))
             )

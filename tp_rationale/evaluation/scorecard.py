@@ -100,7 +100,7 @@ class Scorecard:
             return found | {name: values[rows].mean() for name, values in by_text.items()}
 
         found = bootstrap(of_answers, len(truths)) | token_intervals(own.tokens)
-        if (complement := self._complement_merits(self.seen.method)) is not None:
+        if (complement := self._complement_utilities(self.seen.method)) is not None:
             found |= bootstrap(
                 lambda rows: {f"complement_{measure}": complement[rows].mean()}, len(complement)
             )
@@ -123,11 +123,14 @@ class Scorecard:
     def _method_scores(self, name: str) -> Scores:
         attempt = self.attempts[name]
         card = self._answer_scores(attempt.answers)
-        if name in self._methods and (complement := self._complement_merits(self._methods[name])) is not None:
+        if (
+            name in self._methods
+            and (complement := self._complement_utilities(self._methods[name])) is not None
+        ):
             card[f"complement_{self._target.measure}"] = complement.mean()
         return card | rationale_scores([attempt])
 
-    def _complement_merits(self, method: Method) -> np.ndarray | None:
+    def _complement_utilities(self, method: Method) -> np.ndarray | None:
         rows = self._with_spans
         if method.complement_outputs is None or not len(rows):
             return None

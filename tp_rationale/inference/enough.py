@@ -31,31 +31,33 @@ class Shown(NamedTuple):
     absent: tf.Tensor  # bool [B, T], the answer is a default class, for which there is nothing to show
 
 
-def show_enough(team: PhrasePlayers, phrases: Phrases, rule: Enough, max_words: int | None = None) -> Shown:
+def show_enough(
+    players: PhrasePlayers, phrases: Phrases, rule: Enough, max_words: int | None = None
+) -> Shown:
     """Take each text's phrases in the generator's order, until they give the whole text's answer within the tolerance.
 
     A phrase without which the answer would be another is always among them. So if two texts differ in one phrase
     and in their answers, at least one of them shows it: the rest cannot agree with both. Only `max_words` stops sooner.
     """
-    pooling = team.predictor.pooling
+    pooling = players.predictor.pooling
     targets, bias = pooling.targets, phrases.bias[:, None]
-    logits = tf.where(phrases.valid[..., None], team.generator(phrases), -np.inf)
+    logits = tf.where(phrases.valid[..., None], players.generator(phrases), -np.inf)
     order = tf.argsort(-tf.transpose(logits, [0, 2, 1]), stable=True)  # [B, T, L]
-    terms = pooling.terms(team.predictor.scores(phrases), phrases.sizes)
+    terms = pooling.terms(players.predictor.scores(phrases), phrases.sizes)
     terms = tf.transpose(tf.gather(tf.transpose(terms, [0, 2, 1, 3]), order, batch_dims=2), [0, 2, 1, 3])
     sizes = tf.transpose(tf.gather(phrases.sizes, order, batch_dims=1), [0, 2, 1])[..., None]
 
     totals, words = tf.cumsum(terms, axis=1), tf.cumsum(sizes, axis=1)
     so_far = pooling.outputs(totals, words, bias)  # [B, L, T, C]
     without = pooling.outputs(totals[:, -1:] - terms, words[:, -1:] - sizes, bias)
-    answers = tf.argmax(so_far + team.offsets, axis=3)
+    answers = tf.argmax(so_far + players.offsets, axis=3)
     classes = np.array([[bool(target.labels)] for target in targets])
     values = tf.where(classes, tf.nn.softmax(so_far), _RATING_SCALE * so_far * targets.real)
     close = tf.reduce_max(tf.abs(values - values[:, -1:]), axis=3) <= rule.tolerance
     strong = (
         tf.transpose(tf.gather(tf.transpose(logits, [0, 2, 1]), order, batch_dims=2), [0, 2, 1]) > rule.floor
     )
-    decisive = tf.cast(strong | (tf.argmax(without + team.offsets, axis=3) != answers[:, -1:]), tf.int32)
+    decisive = tf.cast(strong | (tf.argmax(without + players.offsets, axis=3) != answers[:, -1:]), tf.int32)
     enough = (
         close & (answers == answers[:, -1:]) & (tf.cumsum(decisive, 1, exclusive=True, reverse=True) == 0)
     )

@@ -60,12 +60,12 @@ def loose_signature(arguments: tuple) -> tuple:
 class Feeder:
     """Feeds a corpus, and any that is taken from it, to a model's networks."""
 
-    def __init__(self, team: Networks, corpus: Corpus) -> None:
-        self.team = team
+    def __init__(self, networks: Networks, corpus: Corpus) -> None:
+        self.networks = networks
         types = tf.constant(corpus.types)
         chunks = range(0, len(corpus.types), _LOOK_UP_CHUNK)
         self.vectors = tf.concat(
-            [team.lexicon(types[start : start + _LOOK_UP_CHUNK]) for start in chunks], axis=0
+            [networks.lexicon(types[start : start + _LOOK_UP_CHUNK]) for start in chunks], axis=0
         )
         self._tables = {False: (self.vectors, types, types)}
         self._tables[True] = (
@@ -75,7 +75,7 @@ class Feeder:
 
     def words(self, corpus: Corpus, rows: np.ndarray, typed: bool = False) -> Words:
         """Return some texts as a batch. Words that were `typed` differently are told apart for a transformer."""
-        typed = typed or self.team.backbone is not None
+        typed = typed or self.networks.backbone is not None
         return Words(
             *self._tables[typed],
             ids=corpus.pad(corpus.form_ids if typed else corpus.ids, rows),
@@ -98,12 +98,12 @@ class Feeder:
 
         They are `[texts, T, C]`, or `[texts, C]` for the target `which` of each text or of all.
         """
-        chosen, targets = np.ones(len(corpus.ids), bool) if mask is None else mask, self.team.targets
+        chosen, targets = np.ones(len(corpus.ids), bool) if mask is None else mask, self.networks.targets
         masked = mask is not None
 
         def run(words: Words, mask: tf.Tensor) -> tf.Tensor:
             return targets.split(
-                player(words.keep(mask, self.team.config.packing) if masked else words.compact())
+                player(words.keep(mask, self.networks.config.packing) if masked else words.compact())
             )
 
         outputs = np.zeros((len(corpus), len(targets), targets.width), np.float32)
@@ -119,7 +119,7 @@ class Feeder:
         """Return a generator's flat logits for some cases."""
 
         def run(words: Words, guess: tf.Tensor, which: tf.Tensor) -> tf.Tensor:
-            guess = tf.ensure_shape(guess, [None, self.team.targets.outputs])
+            guess = tf.ensure_shape(guess, [None, self.networks.targets.outputs])
             return case_logits(generator(words.compact(), guess), words, which)
 
         return self.per_word("scores", generator, run, corpus, guess, which)
@@ -150,8 +150,8 @@ class Feeder:
         for rows in by_length(corpus.lengths, np.arange(len(corpus)), _BATCH_TEXTS, most_words):
             arguments = (self.words(corpus, rows, typed), *(extra(rows) for extra in extras))
             key = (name, id(player))
-            if key not in self.team.traced:
-                self.team.traced[key] = tf.function(
+            if key not in self.networks.traced:
+                self.networks.traced[key] = tf.function(
                     run, input_signature=loose_signature(arguments), autograph=False
                 )
-            yield rows, self.team.traced[key](*arguments)
+            yield rows, self.networks.traced[key](*arguments)

@@ -62,11 +62,11 @@ class PhraseGraph(ServingGraph):
         targets: Targets,
         ood_detector: OodDetector,
         ensemble: Ensemble,
-        team: PhrasePlayers,
+        players: PhrasePlayers,
         rule: Enough,
     ) -> None:
-        super().__init__(networks, targets, ood_detector, ensemble, *team.players.values())
-        self.ensemble, self.team, self.rule, self.offsets = ensemble, team, rule, team.offsets
+        super().__init__(networks, targets, ood_detector, ensemble, *players.by_name.values())
+        self.ensemble, self.players, self.rule, self.offsets = ensemble, players, rule, players.offsets
         self.table, self.spans = (tf.function(each, autograph=False) for each in (self._table, self._spans))
 
     def _table(self, words: Words, mask: tf.Tensor, known: Known) -> Table:
@@ -104,8 +104,8 @@ class PhraseGraph(ServingGraph):
 
         With the bias, the weights add up to the rating, or to the answer's lead over its rivals in log-odds.
         """
-        pooling, shown = self.team.predictor.pooling, tf.cast(shown, tf.float32)[..., None]
-        terms = shown * pooling.terms(self.team.predictor.scores(phrases), phrases.sizes)
+        pooling, shown = self.players.predictor.pooling, tf.cast(shown, tf.float32)[..., None]
+        terms = shown * pooling.terms(self.players.predictor.scores(phrases), phrases.sizes)
         words = tf.reduce_sum(shown * phrases.sizes[..., None, None], axis=1, keepdims=True)
         shares = pooling.shares(terms, tf.reduce_sum(terms, axis=1, keepdims=True), words)
         answer = tf.one_hot(tf.argmax(outputs + self.offsets, axis=2), self.targets.width)
@@ -151,7 +151,7 @@ class PhraseGraph(ServingGraph):
 
     def answer(self, tokens: Tokens, words: Words, known: Known) -> Answer:
         table = self.table(words, words.valid, known)
-        shown = show_enough(self.team, table.phrases, self.rule, self.config.max_words)
+        shown = show_enough(self.players, table.phrases, self.rule, self.config.max_words)
         spans = self.spans(tokens, table, shown.mask, shown.outputs)
         return Answer(
             shown.outputs, tf.ones_like(shown.absent), shown.absent, spans, self._units(tokens, table)
@@ -160,12 +160,12 @@ class PhraseGraph(ServingGraph):
     def read(self, tokens: Tokens, words: Words, mask: tf.Tensor) -> Outputs:
         """The predictor is its own classifier. With its outputs come the spans that it read, and their weights."""
         table, targets = self.table(words, mask, Known(*map(tf.constant, NOTHING_KNOWN))), self.targets
-        outputs = targets.split(self.team.predictor(table.phrases))
+        outputs = targets.split(self.players.predictor(table.phrases))
         shown = tf.tile(table.phrases.valid[..., None], [1, 1, len(targets)])
         return by_case(self.spans(tokens, table, shown, outputs), tf.size(words.lengths), len(targets)) | {
             "predictor": outputs,
             "classifier": outputs,
-            "complement": targets.split(self.team.complement(table.phrases)),
+            "complement": targets.split(self.players.complement(table.phrases)),
         }
 
     def _units(self, tokens: Tokens, table: Table) -> Outputs:
@@ -173,13 +173,13 @@ class PhraseGraph(ServingGraph):
         phrases, offsets = table.phrases, tf.gather(tokens.offsets, table.tokens)
         nothing = tf.fill(tf.shape(phrases.sizes), -1)
         starts = tf.tensor_scatter_nd_min(nothing + tf.int32.max, table.slots, offsets[:, 0])
-        kept = tf.cast(phrases.valid, tf.float32)[..., None, None] * self.team.predictor.pooling.eligible
+        kept = tf.cast(phrases.valid, tf.float32)[..., None, None] * self.players.predictor.pooling.eligible
         return {
             "starts": tf.where(phrases.valid, starts, nothing),
             "ends": tf.tensor_scatter_nd_max(nothing, table.slots, offsets[:, 1]),
             "sizes": phrases.sizes,
-            "scores": kept * self.team.predictor.scores(phrases),
-            "complement_scores": kept * self.team.complement.scores(phrases),
+            "scores": kept * self.players.predictor.scores(phrases),
+            "complement_scores": kept * self.players.complement.scores(phrases),
             "bias": phrases.bias,
-            "logits": tf.where(phrases.valid[..., None], self.team.generator(phrases), 0.0),
+            "logits": tf.where(phrases.valid[..., None], self.players.generator(phrases), 0.0),
         }

@@ -20,18 +20,18 @@ class WordGraph(ServingGraph):
 
     def __init__(
         self,
-        team: WordPlayers,
+        players: WordPlayers,
         targets: Targets,
         ood_detector: OodDetector,
         rule: Rule,
         pretrained: keras.Model | None,
     ) -> None:
-        super().__init__(team, targets, ood_detector, *team.players.values())
-        self.team, self.rule, self.pretrained = team, rule, pretrained
+        super().__init__(players, targets, ood_detector, *players.by_name.values())
+        self.players, self.rule, self.pretrained = players, rule, pretrained
 
     def _full_text(self, words: Words) -> tf.Tensor:
         if self.config.introspective or self.targets.defaults.any():
-            return self.targets.split(self.team.classifier(words))
+            return self.targets.split(self.players.classifier(words))
         return self.targets.split(tf.zeros([tf.size(words.lengths), self.targets.outputs]))
 
     def _generate(self, generator: keras.Model, words: Words, full_text: tf.Tensor) -> tf.Tensor:
@@ -46,13 +46,13 @@ class WordGraph(ServingGraph):
         cases = tf.cast(tf.where((asked & (words.lengths > 0)[:, None]) | last[:, None]), tf.int32)
         own, (owners, which) = words.take(cases[:, 0]), tf.unstack(cases, 2, axis=1)
         at = tf.cast(tf.where(own.valid), tf.int32)
-        logits = case_logits(self._generate(self.team.generator, words, full_text), own, which, owners)
+        logits = case_logits(self._generate(self.players.generator, words, full_text), own, which, owners)
         rows = at[:, 0]
         mask = select(
             tf.gather_nd(logits, at), rows, tf.gather_nd(own.roles, at), self.rule, self.config.max_words
         )
         chosen = tf.scatter_nd(at, tf.cast(mask, tf.int32), tf.shape(own.ids)) > 0
-        read = targets.pick(self.team.predictor(own.keep(chosen, self.config.packing)), which)
+        read = targets.pick(self.players.predictor(own.keep(chosen, self.config.packing)), which)
         outputs = tf.tensor_scatter_nd_update(full_text, cases, read)
         absent = tf.argmax(outputs, axis=2) == defaults
 
@@ -72,7 +72,7 @@ class WordGraph(ServingGraph):
     def read(self, tokens: Tokens, words: Words, mask: tf.Tensor) -> Outputs:
         kept = words.keep(mask, self.config.packing)
         names = ("predictor", "classifier", "complement")
-        return {name: self.targets.split(self.team.players[name](kept)) for name in names}
+        return {name: self.targets.split(self.players.by_name[name](kept)) for name in names}
 
     def _before_the_game(self, words: Words, full_text: tf.Tensor) -> Outputs:
         """Return the `logits [B, L, T]` of the generator as it was then."""

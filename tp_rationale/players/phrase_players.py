@@ -136,6 +136,6 @@ class PhrasePlayers:
         """`[T, C]`, as `Target.offsets`."""
 
     @property
-    def players(self) -> dict[str, keras.Model]:
+    def by_name(self) -> dict[str, keras.Model]:
         """The players by name."""
         return {"generator": self.generator, "predictor": self.predictor, "complement": self.complement}

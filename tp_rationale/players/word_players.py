@@ -167,7 +167,7 @@ class WordPlayers(Networks):
         self.generator = self.new_generator()
 
     @property
-    def players(self) -> Mapping[str, keras.Model]:
+    def by_name(self) -> Mapping[str, keras.Model]:
         """The networks by name."""
         return {name: getattr(self, name) for name in ("classifier", "generator", "predictor", "complement")}
 

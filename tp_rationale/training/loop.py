@@ -43,15 +43,15 @@ class Run:
     """The folder of the model's rows, where the encoders' vectors of them are kept too."""
 
     @property
-    def team(self) -> WordPlayers:
+    def players(self) -> WordPlayers:
         """The networks of word players."""
-        assert isinstance(self.feeder.team, WordPlayers)
-        return self.feeder.team
+        assert isinstance(self.feeder.networks, WordPlayers)
+        return self.feeder.networks
 
     @property
     def targets(self) -> Targets:
         """What they predict."""
-        return self.feeder.team.targets
+        return self.feeder.networks.targets
 
     def learner(self, player: keras.Model) -> Learner:
         """Give a player a new optimizer."""

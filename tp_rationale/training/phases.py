@@ -66,7 +66,7 @@ class Pretraining(Phase):
     def __init__(self, run: Run, training_set: TrainingSet) -> None:
         steps = run.config.pretraining_steps
         super().__init__(
-            run, training_set, "pretraining", steps, 1, _PRETRAINING_RATE, generator=run.team.generator
+            run, training_set, "pretraining", steps, 1, _PRETRAINING_RATE, generator=run.players.generator
         )
         assert training_set.evidence is not None
         self.rows = np.flatnonzero(training_set.evidence[training_set.corpus.firsts] >= 0)

@@ -53,8 +53,8 @@ def start_run(prepared: Prepared, replicas: Replicas, checkpoints: Checkpoints, 
             "transformer", lambda: read_transformer(config.transformer, config.transformer_window)
         )
     with replicas.strategy.scope():
-        team = (Networks if config.reads_phrases else WordPlayers)(config, targets, vectors, transformer)
-    run = Run(config, Feeder(team, texts.corpus), replicas, checkpoints, listener)
+        networks = (Networks if config.reads_phrases else WordPlayers)(config, targets, vectors, transformer)
+    run = Run(config, Feeder(networks, texts.corpus), replicas, checkpoints, listener)
     costs = _phrase_costs(run, texts) if config.reads_phrases else _word_costs(config)
     listener.planned({name: cost for name, cost in costs.items() if cost})
     return run

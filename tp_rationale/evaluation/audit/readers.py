@@ -7,7 +7,7 @@ import numpy as np
 
 from tp_rationale.evaluation.audit import shapes, verdict
 from tp_rationale.evaluation.audit.faults import Faults, Objection
-from tp_rationale.evaluation.audit.verdict import FEWEST_TEXTS, Merits
+from tp_rationale.evaluation.audit.verdict import FEWEST_TEXTS, Utilities
 from tp_rationale.evaluation.keyword_model import Features, LinearReader
 from tp_rationale.evaluation.masks import complements, random_masks, spans_of, with_spans, words_alone
 from tp_rationale.evaluation.observations import AnsweredTexts, Observations, picked
@@ -48,7 +48,7 @@ def audit(seen: Observations, features: Features | None, thorough: bool) -> Scor
     faults = _faults([seen], target.groups(seen.answers))
     findings = _by_topic(
         absence=verdict.absence(seen),
-        usefulness=verdict.usefulness(_balanced(seen, _merits(seen, {"constant": seen.constant_answers}))),
+        usefulness=verdict.usefulness(_balanced(seen, _utilities(seen, {"constant": seen.constant_answers}))),
     )
     findings += faults.objections(small_words_count=seen.of_relations)
     answers: Answers = {"fresh": None}
@@ -67,8 +67,8 @@ def audit(seen: Observations, features: Features | None, thorough: bool) -> Scor
             if with_rationale == texts
             else np.full(with_rationale, target.default_number)
         )
-        merits = _merits(tested, answers | {"constant": constant}, **supports)
-        findings += _by_topic(**verdict.readings(merits))
+        utilities = _utilities(tested, answers | {"constant": constant}, **supports)
+        findings += _by_topic(**verdict.readings(utilities))
     figures = {
         key.format(target.measure): target.score(tested.test.truths, answers[name])
         for name, key in _KEYS.items()
@@ -129,7 +129,7 @@ def _faults(targets: Sequence[Observations], labels: Sequence[str | None]) -> Fa
     )
 
 
-def _merits(seen: Observations, answers: Answers, **supports: np.ndarray) -> Merits:
+def _utilities(seen: Observations, answers: Answers, **supports: np.ndarray) -> Utilities:
     answers = answers | {"model": seen.answers, "full_text": seen.target.decide(seen.full_text_outputs)}
     known = {
         name: seen.target.utilities(seen.test.truths, each)
@@ -138,17 +138,17 @@ def _merits(seen: Observations, answers: Answers, **supports: np.ndarray) -> Mer
     }
     shown = [mask.mean() for mask in seen.method.masks if mask is not None and len(mask)]
     whole = seen.target.default is not None and bool(shown) and np.median(shown) >= NEARLY_WHOLE
-    return Merits(known | supports, seen.target.in_words, seen.of_relations, bool(whole))
+    return Utilities(known | supports, seen.target.in_words, seen.of_relations, bool(whole))
 
 
-def _balanced(seen: Observations, merits: Merits) -> Merits:
+def _balanced(seen: Observations, utilities: Utilities) -> Utilities:
     """Where a class is rare, each counts alike. Finding it may well cost accuracy."""
     target, truths = seen.target, seen.test.truths
     if not (target.labels and target.rare_classes(np.bincount(truths)).any()):
-        return merits
+        return utilities
     weights = target.row_weights(target.as_truth(truths), 1.0)
-    by_reader = {name: weights * each for name, each in merits.by_reader.items()}
-    return Merits(by_reader, lambda share: f"a balanced accuracy of {share:.1%}")
+    by_reader = {name: weights * each for name, each in utilities.by_reader.items()}
+    return Utilities(by_reader, lambda share: f"a balanced accuracy of {share:.1%}")
 
 
 def _read_words(

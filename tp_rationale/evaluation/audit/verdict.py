@@ -19,8 +19,8 @@ Finding = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class Merits:
-    """Each reader's merit on each test text: 1 or 0 for a label, minus the squared error for a rating.
+class Utilities:
+    """Each reader's utility on each test text: 1 or 0 for a label, minus the squared error for a rating.
 
     Every reader saw the same texts, so the comparisons are paired. Names that end in `_support` hold
     `LinearReader.support` instead.
@@ -85,127 +85,135 @@ def absence(seen: Observations) -> list[Finding]:
     return [("doubtful", sentence)]
 
 
-def readings(merits: Merits) -> dict[str, list[Finding]]:
+def readings(utilities: Utilities) -> dict[str, list[Finding]]:
     """Return what the readers make of the texts that have a rationale, by topic."""
-    if len(merits) < FEWEST_TEXTS:
-        return {"too_few": [too_few(len(merits))]}
+    if len(utilities) < FEWEST_TEXTS:
+        return {"too_few": [too_few(len(utilities))]}
     distances = "the selected words' distances to the entities"
     return {
-        "words": list(_words(merits)),
-        "complement": list(_complement(merits)),
+        "words": list(_words(utilities)),
+        "complement": list(_complement(utilities)),
         "shape": [
-            *_channel(merits, "shape", "length", "the mask's shape", "the text's length"),
-            *_channel(merits, "position", "all_positions", distances, "all words"),
+            *_channel(utilities, "shape", "length", "the mask's shape", "the text's length"),
+            *_channel(utilities, "position", "all_positions", distances, "all words"),
         ],
     }
 
 
-def usefulness(merits: Merits) -> Iterator[Finding]:
+def usefulness(utilities: Utilities) -> Iterator[Finding]:
     """A model that has learnt nothing has no evidence to show. Every test text counts here."""
     if (
-        len(merits) >= FEWEST_TEXTS
-        and "constant" in merits.by_reader
-        and not merits.beats("model", "constant")
+        len(utilities) >= FEWEST_TEXTS
+        and "constant" in utilities.by_reader
+        and not utilities.beats("model", "constant")
     ):
         yield (
-            "doubtful" if merits.beats("full_text", "model") else "inconclusive",
-            f"The rationales give {merits['model']}, not clearly better than always giving the same "
-            f"answer ({merits['constant']}).",
+            "doubtful" if utilities.beats("full_text", "model") else "inconclusive",
+            f"The rationales give {utilities['model']}, not clearly better than always giving the same "
+            f"answer ({utilities['constant']}).",
         )
 
 
-def _words(merits: Merits) -> Iterator[Finding]:
+def _words(utilities: Utilities) -> Iterator[Finding]:
     """A private code is useless to a reader that never learnt it, and leaves the evidence behind."""
-    if not merits.beats("reader", "constant"):
+    if not utilities.beats("reader", "constant"):
         yield (
             "inconclusive",
-            f"The independent reader gets only {merits['reader']} from the full text, too little to "
+            f"The independent reader gets only {utilities['reader']} from the full text, too little to "
             "judge the selected words by.",
         )
         return
-    if merits.whole_sentences and not merits.misses("rationale", 0.75, "constant", "reader"):
+    if utilities.whole_sentences and not utilities.misses("rationale", 0.75, "constant", "reader"):
         yield (
             "sound",
-            f"An independent reader gets {merits['rationale']} from the rationales. They are nearly the whole of "
+            f"An independent reader gets {utilities['rationale']} from the rationales. They are nearly the whole of "
             "the texts that have one, as is normal where a text is one sentence.",
         )
         return
     figures = (
-        f"An independent reader gets {merits['rationale']} from the rationales, {merits['random']} "
-        f"from as many random words and {merits['reader']} from the full text"
+        f"An independent reader gets {utilities['rationale']} from the rationales, {utilities['random']} "
+        f"from as many random words and {utilities['reader']} from the full text"
     )
-    unread = merits.misses("rationale", 0.5, "random", "reader") and not _readable(merits)
-    left_behind = merits.passes("complement", 0.5, "rationale", "reader")
-    if unread and left_behind and merits.beats("model", "rationale"):
-        yield _code(merits, f"{figures}. Yet the model gets {merits['model']} from the same rationales")
-    elif _faint(merits) and merits.beats("model", "random"):
-        yield _code(merits, f"{figures}. But the selected words weigh hardly more with it than random ones")
-    elif unread or _faint(merits):
+    unread = utilities.misses("rationale", 0.5, "random", "reader") and not _readable(utilities)
+    left_behind = utilities.passes("complement", 0.5, "rationale", "reader")
+    if unread and left_behind and utilities.beats("model", "rationale"):
+        yield _code(utilities, f"{figures}. Yet the model gets {utilities['model']} from the same rationales")
+    elif _faint(utilities) and utilities.beats("model", "random"):
+        yield _code(
+            utilities, f"{figures}. But the selected words weigh hardly more with it than random ones"
+        )
+    elif unread or _faint(utilities):
         yield "doubtful", f"{figures}: the selected words hold little of the evidence."
-    elif _readable(merits):
+    elif _readable(utilities):
         yield "sound", f"{figures}: the selected words carry evidence."
-    elif merits.passes("rationale", 0.75, "constant", "reader"):
+    elif utilities.passes("rationale", 0.75, "constant", "reader"):
         yield "sound", f"{figures}: the selected words suffice, though random ones do about as well."
     else:
         yield "inconclusive", f"{figures}: these are too close to tell apart on these texts."
 
 
-def _code(merits: Merits, grounds: str) -> Finding:
-    if merits.weak_readers or merits.misses("reader", 0.5, "constant", "full_text"):
+def _code(utilities: Utilities, grounds: str) -> Finding:
+    if utilities.weak_readers or utilities.misses("reader", 0.5, "constant", "full_text"):
         return "doubtful", f"{grounds}. That suggests a private code, but this reader is weak on this task."
     return "degenerate", f"{grounds}: the model reads a private code, not the evidence."
 
 
-def _readable(merits: Merits) -> bool:
-    return merits.beats("rationale", "random") and not _faint(merits)
+def _readable(utilities: Utilities) -> bool:
+    return utilities.beats("rationale", "random") and not _faint(utilities)
 
 
-def _faint(merits: Merits) -> bool:
+def _faint(utilities: Utilities) -> bool:
     """Tell whether the selected words weigh next to nothing, and the text does as well without them.
 
     Accuracy alone misses this. If a comma happens to lean very slightly one way and a full stop the
     other, the reader decodes a code made of the two without a single mistake.
     """
     return (
-        merits.misses("rationale_support", 0.1, "random_support", "top_support")
-        and merits.passes("complement", 0.5, "constant", "reader")
-        and not merits.misses("complement", 0.9, "constant", "reader")
+        utilities.misses("rationale_support", 0.1, "random_support", "top_support")
+        and utilities.passes("complement", 0.5, "constant", "reader")
+        and not utilities.misses("complement", 0.9, "constant", "reader")
     )
 
 
-def _complement(merits: Merits) -> Iterator[Finding]:
+def _complement(utilities: Utilities) -> Iterator[Finding]:
     """Evidence left in the complement is no fault alone, because a long text repeats itself."""
-    if not merits.beats("reader", "constant"):
+    if not utilities.beats("reader", "constant"):
         return
-    figure = f"The same reader gets {merits['complement']} from the words left out"
-    if not merits.beats("complement", "rationale") and merits.beats("reader", "complement"):
+    figure = f"The same reader gets {utilities['complement']} from the words left out"
+    if not utilities.beats("complement", "rationale") and utilities.beats("reader", "complement"):
         yield "sound", f"{figure}: removing the rationale removes evidence."
-    elif not _readable(merits):
+    elif not _readable(utilities):
         yield "sound", f"{figure}."
-    elif merits.beats("complement", "rationale") and merits.misses("rationale", 0.25, "random", "reader"):
+    elif utilities.beats("complement", "rationale") and utilities.misses(
+        "rationale", 0.25, "random", "reader"
+    ):
         yield "doubtful", f"{figure}: the rationales are only a little better than random words."
     else:
         yield "sound", f"{figure}: much evidence lies outside the rationale, as is usual in longer texts."
-    if "fresh" in merits.by_reader and merits.passes("fresh", 1.1, "constant", "reader"):
+    if "fresh" in utilities.by_reader and utilities.passes("fresh", 1.1, "constant", "reader"):
         yield (
             "doubtful",
-            f"A reader trained on the words left out gets {merits['fresh']}, more than from the full "
+            f"A reader trained on the words left out gets {utilities['fresh']}, more than from the full "
             "text: which words are missing gives the answer away.",
         )
 
 
-def _channel(merits: Merits, name: str, control: str, sees: str, control_sees: str) -> Iterator[Finding]:
+def _channel(
+    utilities: Utilities, name: str, control: str, sees: str, control_sees: str
+) -> Iterator[Finding]:
     """Real evidence has a shape too, so a channel counts only when it explains most of the model's gain."""
-    if name not in merits.by_reader or control not in merits.by_reader:
+    if name not in utilities.by_reader or control not in utilities.by_reader:
         return
-    figures = f"A reader that sees only {sees} gets {merits[name]} ({merits[control]} from {control_sees})"
-    adds = merits.beats(name, control) and merits.beats("model", control)
-    if adds and merits.passes(name, 0.75, control, "model"):
-        verdict = "doubtful" if _readable(merits) else "degenerate"
+    figures = (
+        f"A reader that sees only {sees} gets {utilities[name]} ({utilities[control]} from {control_sees})"
+    )
+    adds = utilities.beats(name, control) and utilities.beats("model", control)
+    if adds and utilities.passes(name, 0.75, control, "model"):
+        verdict = "doubtful" if _readable(utilities) else "degenerate"
         yield verdict, f"{figures}: the answer can be read without the words."
-    elif adds and merits.passes(name, 0.5, control, "model") and not _readable(merits):
+    elif adds and utilities.passes(name, 0.5, control, "model") and not _readable(utilities):
         yield "doubtful", f"{figures}: over half of the model's gain needs no words."
-    elif merits.beats(name, control):
+    elif utilities.beats(name, control):
         yield "sound", f"{figures}: that tells something about the answer, as real evidence can."
     else:
         yield "sound", f"{figures}: no sign of a code there."

@@ -74,15 +74,15 @@ class Rationales(NamedTuple):
 
 
 class Evaluator:
-    """Runs a team on held-out texts. Each text is read by the heads of its own fold."""
+    """Runs the players on held-out texts. Each text is read by the heads of its own fold."""
 
-    def __init__(self, team: PhrasePlayers, max_words: int | None) -> None:
-        self.team, self.max_words = team, max_words
+    def __init__(self, players: PhrasePlayers, max_words: int | None) -> None:
+        self.players, self.max_words = players, max_words
         self._traced = None
 
     def _run(self, phrases: Phrases, rule: tf.Tensor) -> list[tf.Tensor]:
-        team, pooling = self.team, self.team.predictor.pooling
-        shown = show_enough(team, phrases, Enough(rule[0], rule[1]), self.max_words)
+        players, pooling = self.players, self.players.predictor.pooling
+        shown = show_enough(players, phrases, Enough(rule[0], rule[1]), self.max_words)
         rest = tf.cast(~shown.mask, tf.float32)[..., None]
 
         def read(scores: tf.Tensor) -> tf.Tensor:
@@ -91,11 +91,11 @@ class Evaluator:
                 total, tf.reduce_sum(rest * phrases.sizes[..., None, None], axis=1), phrases.bias
             )
 
-        readings = [read(team.complement.scores(phrases)), read(phrases.scores)]
+        readings = [read(players.complement.scores(phrases)), read(phrases.scores)]
         return [
             shown.mask,
             shown.absent,
-            *(each + team.offsets for each in (shown.outputs, shown.full_text, *readings)),
+            *(each + players.offsets for each in (shown.outputs, shown.full_text, *readings)),
         ]
 
     def __call__(self, held: HeldOutPhrases, rule: Enough) -> Rationales:

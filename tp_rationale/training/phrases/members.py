@@ -226,7 +226,7 @@ def fit_members(run: Run, texts: Texts) -> Members:
     encoders = {name: each for name, each in linear.items() if each.is_encoder}
     if with_bilstm:
         with run.replicas.strategy.scope():
-            networks[BILSTM] = bilstm = PhraseBiLSTM(run.feeder.team.new_predictor("classifier"), targets)
+            networks[BILSTM] = bilstm = PhraseBiLSTM(run.feeder.networks.new_predictor("classifier"), targets)
         history = train_network(run, texts, bilstm, f"bilstm{cut}")
         read = each_phrase(run, "members", bilstm, lambda words: bilstm.scores(words.compact()), corpus)
         by_networks[BILSTM] = Scores(read, np.tile(bilstm.bias.numpy().ravel(), (len(rows), 1)))
@@ -246,7 +246,7 @@ def fit_members(run: Run, texts: Texts) -> Members:
     own_biases = sum(arrays.get(name, 0) * each.bias.numpy().ravel() for name, each in networks.items())
     arrays["bias"] = (arrays["bias"] + own_biases).reshape(targets.real.shape)
     linear, encoders = ({name: each[name] for name in names if name in each} for each in (linear, encoders))
-    dense = [each_phrase(run, "members", run.feeder.team.lexicon, mean_vector, corpus)]
+    dense = [each_phrase(run, "members", run.feeder.networks.lexicon, mean_vector, corpus)]
     dense += [each.of(phrases) for each in linear.values() if each.is_encoder]
     scores, bias = (stored[name].reshape(-1, *targets.real.shape) for name in Scores._fields)
     own = texts.take(rows)

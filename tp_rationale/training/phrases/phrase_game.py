@@ -67,13 +67,13 @@ def _summary(run: Run, found: Rationales) -> Row:
     )
 
 
-def play_game(run: Run, judge: Evaluator, held: HeldOutPhrases, rule: Enough) -> tuple[Row, list[Row]]:
+def play_game(run: Run, evaluator: Evaluator, held: HeldOutPhrases, rule: Enough) -> tuple[Row, list[Row]]:
     """Play from the members' scores, and go back to them unless held-out texts clearly prefer the result.
 
     Return the history, and before it a comparison: the `start`, the game as `played`, and with `two_players`.
     """
-    config, team, table = run.config, judge.team, held.table
-    start = judge(held, rule)
+    config, players, table = run.config, evaluator.players, held.table
+    start = evaluator(held, rule)
     if not config.game_steps or start.absent.all():
         return {}, []
     cases = Cases.of(config, run.targets, PredictedTexts.of(table.texts, start.full_text))
@@ -85,19 +85,21 @@ def play_game(run: Run, judge: Evaluator, held: HeldOutPhrases, rule: Enough) ->
     flat = Phrases(
         held.features[None], held.scores[None], held.bias[:1], table.sizes[None], np.zeros(1, np.int32)
     )
-    logits = team.generator(flat).numpy()[0][asked]
+    logits = players.generator(flat).numpy()[0][asked]
     sizes = np.broadcast_to(table.sizes[:, None], asked.shape)[asked]
-    team.generator.shift(-float(np.quantile(logits, 1 - share, weights=sizes, method="inverted_cdf")))
+    players.generator.shift(-float(np.quantile(logits, 1 - share, weights=sizes, method="inverted_cdf")))
     budget = Budget(None, share, None, None, share * float(cases.corpus.lengths.mean()))
-    before = get_weights(**team.players)
+    before = get_weights(**players.by_name)
 
     def played(name: str, **settings: object) -> tuple[Rationales, list[Row]]:
-        set_weights(before, **team.players)
+        set_weights(before, **players.by_name)
         anchor = config.anchor if table.texts.marked.any() else 0.0
         own = replace(run, config=config.model_copy(update={"anchor": anchor, **settings}))
-        check = None if settings or not table.texts.judged.any() else lambda: scores(run, judge(held, rule))
-        history = play(Playing(own, training_set, budget, check, name, **team.players))
-        return judge(held, rule), history
+        check = (
+            None if settings or not table.texts.judged.any() else lambda: scores(run, evaluator(held, rule))
+        )
+        history = play(Playing(own, training_set, budget, check, name, **players.by_name))
+        return evaluator(held, rule), history
 
     report = {"start": _summary(run, start)}
     if config.third_player:
@@ -106,7 +108,7 @@ def play_game(run: Run, judge: Evaluator, held: HeldOutPhrases, rule: Enough) ->
     gains = _merits(run, result) - _merits(run, start)
     kept = bool(run.replicas.gather(float(gains.mean() - gains.std() / len(gains) ** 0.5))[0] > 0)
     if not kept:
-        set_weights(before, generator=team.generator, predictor=team.predictor)
+        set_weights(before, generator=players.generator, predictor=players.predictor)
     return report | {"played": _summary(run, result), "kept": kept}, history
 
 

@@ -27,17 +27,19 @@ _CALIBRATING_ROWS = 30
 _HARDER = " The texts that `review` picks tend to be harder than most."
 
 
-def _whole_text(judge: Evaluator, held: HeldOutPhrases) -> np.ndarray:
-    return judge(held, LOOSEST).full_text - judge.team.offsets.numpy()
+def _whole_text(evaluator: Evaluator, held: HeldOutPhrases) -> np.ndarray:
+    return evaluator(held, LOOSEST).full_text - evaluator.players.offsets.numpy()
 
 
-def _with_offsets(run: Run, judge: Evaluator, held: HeldOutPhrases, recall: float | None = None) -> Targets:
+def _with_offsets(
+    run: Run, evaluator: Evaluator, held: HeldOutPhrases, recall: float | None = None
+) -> Targets:
     """Set how readily the players give each rare class, and return the targets that say so."""
     texts = held.table.texts
-    judged = Judged(softmax(_whole_text(judge, held), axis=2), texts.truth, texts.judged, "")
+    judged = Judged(softmax(_whole_text(evaluator, held), axis=2), texts.truth, texts.judged, "")
     targets = rare_classes.for_best_f1(run.targets, judged)
     targets = rare_classes.for_recall(targets, judged, recall) if recall else targets
-    judge.team.offsets.assign(targets.offsets)
+    evaluator.players.offsets.assign(targets.offsets)
     return targets
 
 
@@ -45,36 +47,36 @@ def _start(run: Run, texts: Texts) -> tuple[Members, Evaluator]:
     """Fit the members, and build players that add nothing to them yet."""
     members = fit_members(run, texts)
     with run.replicas.strategy.scope():
-        team = PhrasePlayers(run.targets, members.held.features.shape[1])
-    judge = Evaluator(team, run.config.max_words)
-    _with_offsets(run, judge, members.held)
-    return members, judge
+        players = PhrasePlayers(run.targets, members.held.features.shape[1])
+    evaluator = Evaluator(players, run.config.max_words)
+    _with_offsets(run, evaluator, members.held)
+    return members, evaluator
 
 
 def train_phrase_players(run: Run, texts: Texts, recut: Recut) -> Trained:
     """Take phrase players through every phase. `recut` gives the texts with the phrases of another config."""
-    members, judge = _start(run, texts)
+    members, evaluator = _start(run, texts)
     whole_phrases: Row | None = None
-    while length := shorter_phrases(run.config, loosest := judge(members.held, LOOSEST)):
+    while length := shorter_phrases(run.config, loosest := evaluator(members.held, LOOSEST)):
         length = round(run.replicas.gather(length)[0])
         run.listener.notice(
             f"These phrases are too long for the budget. Learning from ones of about {length} words."
         )
         whole_phrases = whole_phrases or scores(run, loosest)
         run = replace(run, config=run.config.model_copy(update={"phrase_length": length}))
-        members, judge = _start(run, recut(run.config))
+        members, evaluator = _start(run, recut(run.config))
     config, targets, held, ensemble = run.config, run.targets, members.held, members.ensemble
     if len(config.members) > 1:
         run.listener.notice(f"Members that add to the answer: {members.describe()}.")
 
-    game, history = play_game(run, judge, held, fit_rule(config, judge, held))
+    game, history = play_game(run, evaluator, held, fit_rule(config, evaluator, held))
     own = held.table.texts
     if game.get("kept"):  # it was played on more flagged texts than there are
-        shift = default_shifts(targets, _whole_text(judge, held), own, Classes.fit_shift)
+        shift = default_shifts(targets, _whole_text(evaluator, held), own, Classes.fit_shift)
         held = replace(held, bias=held.bias + shift)
         ensemble.parts["bias"].assign_add(shift)
-    targets = _with_offsets(run, judge, held, config.required_recall)
-    found = judge(held, rule := fit_rule(config, judge, held))
+    targets = _with_offsets(run, evaluator, held, config.required_recall)
+    found = evaluator(held, rule := fit_rule(config, evaluator, held))
 
     final, history = scores(run, found), [*members.history, *history]
     notices = [game and describe_game(game), describe_budget(config, rule.tolerance, whole_phrases, final)]
@@ -98,14 +100,14 @@ def train_phrase_players(run: Run, texts: Texts, recut: Recut) -> Trained:
         own.examples, full_text, own.examples, outputs, np.zeros_like(own.known), own.truth, own.known
     )
     targets = calibrate(run, targets, texts, held_out)
-    networks = run.feeder.team
+    networks = run.feeder.networks
     networks.config = config
-    graph = PhraseGraph(networks, targets, find_ood_detector(run, texts), ensemble, judge.team, rule)
+    graph = PhraseGraph(networks, targets, find_ood_detector(run, texts), ensemble, evaluator.players, rule)
     encoders = members.encoders
     return Trained(
         config,
         graph,
-        get_weights(ensemble=ensemble, **judge.team.players)
+        get_weights(ensemble=ensemble, **evaluator.players.by_name)
         | {k: v.numpy() for k, v in ensemble.parts.items()},
         {
             "calibration": rule._asdict(),

@@ -16,11 +16,11 @@ _FLOORS = (-40.0, 20.0)
 _SHORTEST = 2
 
 
-def fit_rule(config: Config, judge: Evaluator, held: HeldOutPhrases) -> Enough:
+def fit_rule(config: Config, evaluator: Evaluator, held: HeldOutPhrases) -> Enough:
     """Return the rule that shows the most within the budget, or the loosest if none stays within it."""
 
     def fits(rule: Enough) -> bool:
-        sizes = judge(held, rule).sizes
+        sizes = evaluator(held, rule).sizes
         room = 1.0 if sizes["selected_fraction"] == 1 else 1 - config.headroom
         return dev_scores.spent(config, sizes) <= room and sizes["mean_pieces"] <= (config.pieces or np.inf)
 

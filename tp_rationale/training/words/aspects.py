@@ -47,7 +47,7 @@ class FindingAspects(Phase):
         aspects, dev = Aspects.of(run.targets, texts), texts.in_dev
         with run.replicas.strategy.scope():
             self.teacher = AspectTeacher(
-                run.team.lexicon.size, aspects.owners, np.random.default_rng(run.config.seed)
+                run.players.lexicon.size, aspects.owners, np.random.default_rng(run.config.seed)
             )
         training_set = TrainingSet(texts.part(dev=False).corpus, ratings=aspects.values[~dev])
         super().__init__(

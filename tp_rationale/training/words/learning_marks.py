@@ -61,7 +61,7 @@ class Copying(Phase):
     ) -> None:
         run = replace(run, config=_in_small_batches(run.config))
         super().__init__(
-            run, training_set, name, steps, 2 if judge else 1, _RATE, generator=run.team.generator
+            run, training_set, name, steps, 2 if judge else 1, _RATE, generator=run.players.generator
         )
         self.judge = judge
 

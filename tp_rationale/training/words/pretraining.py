@@ -36,11 +36,11 @@ class Taught(NamedTuple):
 
 
 def _warm_start(run: Run) -> None:
-    config, team = run.config, run.team
-    copy_weights(team.classifier, team.predictor)
-    copy_weights(team.classifier, team.complement)
-    if hasattr(team.generator, "encoder") and config.generator_encoder in (None, config.encoder):
-        copy_weights(team.classifier.encoder, team.generator.encoder)
+    config, players = run.config, run.players
+    copy_weights(players.classifier, players.predictor)
+    copy_weights(players.classifier, players.complement)
+    if hasattr(players.generator, "encoder") and config.generator_encoder in (None, config.encoder):
+        copy_weights(players.classifier.encoder, players.generator.encoder)
 
 
 def _pretrain(run: Run, training_set: TrainingSet) -> list[Row]:

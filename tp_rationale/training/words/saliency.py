@@ -41,7 +41,7 @@ _ROWS, _WORDS = 8000, 600_000
 
 def _scores(run: Run, cases: Cases) -> np.ndarray:
     """Return how much each word moves the classifier's margin, relative to the other words of its text."""
-    targets, corpus, classifier = run.targets, cases.corpus, run.team.classifier
+    targets, corpus, classifier = run.targets, cases.corpus, run.players.classifier
 
     def saliency(words: Words, which: tf.Tensor) -> tf.Tensor:
         gates = tf.ones(tf.shape(words.ids))

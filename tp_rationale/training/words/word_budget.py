@@ -26,7 +26,7 @@ class Selection(NamedTuple):
 def word_scores(run: Run, cases: Cases) -> np.ndarray:
     """Return the flat logits that the serving graph would select by."""
     guess = cases.guess * np.float32(run.config.introspective)
-    return run.feeder.scores(run.team.generator, cases.corpus, guess, cases.which)
+    return run.feeder.scores(run.players.generator, cases.corpus, guess, cases.which)
 
 
 def select(
@@ -78,7 +78,7 @@ def fit_budget(run: Run, cases: Cases, scores: np.ndarray, fixed_pieces: bool) -
     def cost(words: float) -> float:
         if words not in tried:
             selection = select(with_words(words), cases, scores, config.headroom)
-            outputs = run.feeder.predict(run.team.predictor, cases.corpus, selection.mask, cases.which)
+            outputs = run.feeder.predict(run.players.predictor, cases.corpus, selection.mask, cases.which)
             regrets = run.targets.apply(
                 lambda target, *arrays: target.regrets(*arrays), cases.which, outputs, cases.full_text
             )

@@ -35,7 +35,7 @@ _UNASKED_EVERY = 3
 def _move_thresholds(run: Run, name: str, outputs: np.ndarray, texts: Texts) -> np.ndarray:
     """Have a player give each default class as often as suits it on dev. Return what its outputs gain."""
     shift = default_shifts(run.targets, outputs, texts)
-    bias = run.team.players[name].head.bias
+    bias = run.players.by_name[name].head.bias
     bias.assign(bias.numpy() + shift.ravel())
     return shift
 
@@ -45,7 +45,7 @@ def _guessed(run: Run, texts: Texts) -> PredictedTexts:
 
     def read_all() -> Arrays:
         parts = {"train": texts.part(dev=False), "dev": texts.part(dev=True)}
-        return {name: run.feeder.predict(run.team.classifier, each.corpus) for name, each in parts.items()}
+        return {name: run.feeder.predict(run.players.classifier, each.corpus) for name, each in parts.items()}
 
     stored, on_dev = run.checkpoints.stage("full_text", read_all), texts.in_dev
     outputs = np.concatenate([stored["train"], stored["dev"]]).reshape(texts.truth.shape)
@@ -62,8 +62,8 @@ def _focus(run: Run, cases: Cases) -> np.ndarray:
 def _read(run: Run, held: Cases, selection: Selection) -> tuple[np.ndarray, np.ndarray]:
     """Return the predictor's outputs on some cases' rationales, and the third player's on the rest."""
     return (
-        run.feeder.predict(run.team.predictor, held.corpus, selection.mask, held.which),
-        run.feeder.predict(run.team.complement, held.corpus, ~selection.mask, held.which),
+        run.feeder.predict(run.players.predictor, held.corpus, selection.mask, held.which),
+        run.feeder.predict(run.players.complement, held.corpus, ~selection.mask, held.which),
     )
 
 
@@ -83,15 +83,15 @@ def _play_game(run: Run, training_set: TrainingSet, held: Cases) -> list[Row]:
             "merit": dev_scores.game_merit(config, held, outputs, rest, focus)
         }
 
-    players = {name: run.team.players[name] for name in ("generator", "predictor", "complement")}
+    playing = {name: run.players.by_name[name] for name in ("generator", "predictor", "complement")}
     return play(
-        Playing(run, training_set, Budget.of(config, training_set.corpus.lengths), judge, "game", **players)
+        Playing(run, training_set, Budget.of(config, training_set.corpus.lengths), judge, "game", **playing)
     )
 
 
 def _settle(run: Run, cases: Cases, training_set: TrainingSet, rule: Rule) -> list[Row]:
     """Let both predictors finish learning on the masks that will be served, with the generator fixed."""
-    config, team, corpus = run.config, run.team, cases.corpus
+    config, players, corpus = run.config, run.players, cases.corpus
     if not config.final_steps:
         return []
     rows = sample_rows(config, "final", corpus.lengths, config.final_steps * config.batch_size)
@@ -99,8 +99,8 @@ def _settle(run: Run, cases: Cases, training_set: TrainingSet, rule: Rule) -> li
     masks[corpus.places(rows)] = apply_rule(word_scores(run, sample), sample.corpus, rule, config.max_words)[
         0
     ]
-    players = {"predictor": team.predictor, "complement": team.complement}
-    phase = Settling(run, replace(training_set, evidence=masks), "final", config.final_steps, **players)
+    playing = {"predictor": players.predictor, "complement": players.complement}
+    phase = Settling(run, replace(training_set, evidence=masks), "final", config.final_steps, **playing)
     phase.rows = rows
     return play(phase)
 
@@ -130,17 +130,17 @@ def _with_temperatures(targets: Targets, texts: Texts, held_out: HeldOut) -> Tar
 
 def train_word_players(run: Run, texts: Texts, fixed_pieces: bool = False) -> Trained:
     """Take word players through every phase. With `fixed_pieces`, a fitted budget keeps its ceiling on pieces."""
-    config, targets, team = run.config, run.targets, run.team
-    history = train_network(run, texts, team.classifier)
+    config, targets, players = run.config, run.targets, run.players
+    history = train_network(run, texts, players.classifier)
     guessed = _guessed(run, texts)
     cases = Cases.of(config, targets, guessed.part(dev=False), _CASE_WORDS if targets.several else np.inf)
     held = Cases.of(config, targets, guessed.part(dev=True))
     training_set, checks, anchor = teach_generator(
         run, guessed, cases, game_set(config, cases, _focus(run, cases))
     )
-    pretrained = team.new_generator() if checks else None
+    pretrained = players.new_generator() if checks else None
     if pretrained:
-        copy_weights(team.generator, pretrained)
+        copy_weights(players.generator, pretrained)
     history += checks + _play_game(
         replace(run, config=config.model_copy(update={"anchor": anchor})), training_set, held
     )
@@ -166,8 +166,8 @@ def train_word_players(run: Run, texts: Texts, fixed_pieces: bool = False) -> Tr
     targets = calibrate(run, _with_temperatures(targets, own, held_out), texts, held_out)
     return Trained(
         config,
-        WordGraph(team, targets, find_ood_detector(run, texts), selection.rule, pretrained),
-        get_weights(**team.players),
+        WordGraph(players, targets, find_ood_detector(run, texts), selection.rule, pretrained),
+        get_weights(**players.by_name),
         {
             "calibration": selection.rule._asdict(),
             "pretrained": bool(pretrained),

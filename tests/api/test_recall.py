@@ -1,0 +1,59 @@
+"""`evaluate` and `review` take the phrases of training from the stored vectors, and encode only the others."""
+
+import shutil
+
+import numpy as np
+import pytest
+from several import mixed_model, tasting_notes
+
+import tp_rationale
+from tp_rationale.store.recall import recall
+
+
+@pytest.fixture
+def model(tmp_path, tmp_path_factory):
+    for name in ("mixed", "mixed.rows"):
+        shutil.copytree(mixed_model(tmp_path_factory).path.parents[1] / name, tmp_path / name)
+    return tp_rationale.load(tmp_path / "mixed")
+
+
+def stored_vectors(model):
+    files = list(model.rows_file("train").parent.glob("vectors-*/*.npz"))
+    assert files
+    return files
+
+
+def reverse_vectors(model):
+    for file in stored_vectors(model):
+        stored = dict(np.load(file))
+        np.savez(file, keys=stored["keys"], vectors=stored["vectors"][::-1])
+
+
+@pytest.mark.parametrize("stored", ["all", "none", "damaged"])
+def test_the_answers_are_those_of_encoding_everything(model, stored):
+    for file in stored_vectors(model) if stored != "all" else ():
+        file.unlink() if stored == "none" else file.write_bytes(b"PK")
+    texts = [row.text for row in model.split("train")[:40]] + ["", "A new phrase. stunning head.", "a"]
+    for found, expected in zip(recall(model, texts), model.explain(texts), strict=True):
+        for own, other in zip(found.targets.values(), expected.targets.values(), strict=True):
+            assert own.label == other.label
+            assert (own.probabilities or own.value) == pytest.approx(
+                other.probabilities or other.value, abs=0.01
+            )
+            assert [span.text for span in own.spans] == [span.text for span in other.spans]
+
+
+def test_review_ranks_by_the_stored_vectors(model):
+    pool = tasting_notes(200, seed=5)
+    before = [item.text for item in model.review(pool, limit=5)]
+    reverse_vectors(model)
+    assert [item.text for item in model.review(pool, limit=5)] != before
+
+
+def test_evaluate_reads_the_training_rows_from_them_and_scores_what_is_served(model):
+    before = model.evaluate(quick=True)
+    reverse_vectors(model)
+    after = model.evaluate(quick=True)
+    assert after.explanations == before.explanations
+    fresh = [each["targets"]["stars"]["fresh_complement_mse"] for each in (before, after)]
+    assert fresh[0] != fresh[1]
