@@ -31,7 +31,6 @@ _BOTH_ENCODERS_WORDS, _FEW_CLASSES, _SAVED_EVERY = 40_000, 10, 1000
 FEW_A_CLASS = 50
 """With fewer rows a class, its name and its mean vector still help."""
 _LEAN_DEPTH, _LEAN_ROWS = 6, 200
-"""From this many labels, sentiment is read from e5's middle layer about as well as from its last. Topics are not."""
 _MOST_WORK = 3_400_000
 """An encoder's layers times the words that it reads in a training: about five minutes on one core."""
 
@@ -140,7 +139,7 @@ def encode(
 
 
 def _usual_encoders(run: Run, texts: Texts) -> list[str]:
-    """MiniLM is the better at topics and intents, and e5 at sentiment. Where time allows, both are tried."""
+    """MiniLM is the better at topics and intents, and e5 at sentiment. On little text, both are tried."""
     if run.config.tunes_encoder and "transformer" in run.config.model_fields_set:
         return [run.config.transformer]
     if run.config.vectors == "corpus" and not run.config.tunes_encoder:
@@ -150,15 +149,17 @@ def _usual_encoders(run: Run, texts: Texts) -> list[str]:
     counted = ~texts.guessed | (run.targets.width > _FEW_CLASSES)  # two readings steady a few names
     if texts.corpus.lengths[counted].sum() <= _BOTH_ENCODERS_WORDS:
         return [SENTIMENT, hub.ENGLISH]
-    if run.targets.width > 5 or run.targets.are_tags:
-        return [hub.ENGLISH]
-    return [SENTIMENT, hub.ENGLISH] if is_lean(run, texts) else [SENTIMENT]
+    return [hub.ENGLISH if run.targets.width > 5 or run.targets.are_tags else SENTIMENT]
 
 
 def is_lean(run: Run, texts: Texts) -> bool:
-    """Tell whether six layers of one encoder will do. With fewer labels, the rest make up for their lack."""
+    """Tell whether the better of MiniLM and the first half of e5 will do, which takes half the time.
+
+    With fewer labels the classes' names count, which only the last layer knows. With more text, it gains a point.
+    """
     ours = not (run.config.sentence_encoders or run.config.tunes_encoder or texts.guessed.any())
-    return ours and len(texts) >= max(_LEAN_ROWS, FEW_A_CLASS * run.targets.width)
+    labelled = len(texts) >= max(_LEAN_ROWS, FEW_A_CLASS * run.targets.width)
+    return ours and labelled and len(texts.corpus.ids) <= _BOTH_ENCODERS_WORDS
 
 
 def _affordable(run: Run, texts: Texts, first: np.ndarray, layers: int, named: bool = False) -> np.ndarray:
@@ -185,11 +186,11 @@ def _pretrained(name: str, window: int, depth: int | None = None) -> Arrays:
     return own | {f"transformer.{part}": values for part, values in arrays.items()}
 
 
-def _encoder_features(run: Run, table: PhraseTexts, name: str, held: np.ndarray, sharing: int) -> Features:
+def _encoder_features(run: Run, table: PhraseTexts, name: str, held: np.ndarray) -> Features:
     depth = _LEAN_DEPTH if name == SENTIMENT and is_lean(run, table.texts) else None
     arrays = _pretrained(name, run.config.transformer_window, depth)
     layer, revision = SentenceEncoder(arrays), str(arrays["transformer.revision"])
-    read = _affordable(run, table.texts, held, sharing * layer.depth, bool(run.config.sentence_encoders))
+    read = _affordable(run, table.texts, held, layer.depth, bool(run.config.sentence_encoders))
     weights = revision or zlib.crc32(b"".join(each.tobytes() for _, each in sorted(arrays.items())))
     folder = f"vectors-{digest([weights, str(arrays['prefix']), layer.transformer.window, layer.depth])}"
     phrases, cache = table.of(read), VectorCache(run.rows and run.rows / folder, run.replicas.chief)
@@ -229,11 +230,10 @@ def static_features(run: Run, table: PhraseTexts, name: str, held: np.ndarray) -
 
 def encoder_features(run: Run, table: PhraseTexts, held: np.ndarray) -> dict[str, Features]:
     """Return the sentence encoders to try. Each reads the `held [N]` texts before any others."""
-    found, names = {}, run.config.sentence_encoders or _usual_encoders(run, table.texts)
-    sharing = len(names) if is_lean(run, table.texts) else 1
-    for number, name in enumerate(names, 1):
+    found = {}
+    for number, name in enumerate(run.config.sentence_encoders or _usual_encoders(run, table.texts), 1):
         try:
-            found[f"encoder-{number}"] = _encoder_features(run, table, name, held, sharing)
+            found[f"encoder-{number}"] = _encoder_features(run, table, name, held)
         except hub.HubUnreachableError as error:
             if run.config.sentence_encoders or run.config.tunes_encoder:
                 raise
