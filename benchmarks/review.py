@@ -146,7 +146,7 @@ def simulate(task: Task, choose: Choose, seed: int) -> Iterator[float]:
         features = task.features[:, used]
         kernel = task.target.fit_linear(features[known], task.truth[known], STRENGTH)
         outputs = calibrated(task.target, features @ kernel[:-1] + kernel[-1], task.truth, dev)
-        yield task.target.scores(outputs, task.truth)[task.training_rows :].mean()
+        yield (outputs.argmax(axis=1) == task.truth.argmax(axis=1))[task.training_rows :].mean()
         if done < ROUNDS:
             doubts = margin_doubts(task.target.answers(outputs[pool]))
             picks = choose(doubts, lambda some, pool=pool: [task.words[row] for row in pool[some]], BATCH)
@@ -168,7 +168,7 @@ def next_labels() -> list[list[str]]:
         }
         for arm, scores in runs.items():
             gains = scores[:, -1] - runs["chance"][:, -1]
-            gain = f"{gains.mean():+.1f} ± {gains.std(ddof=1) / _SEEDS**0.5:.1f}" * (arm != "chance")
+            gain = f"{gains.mean():+.1f} ± {gains.std(ddof=1) / _SEEDS**0.5:.1f}" if arm != "chance" else ""
             table.append([name, arm, *(f"{each:.1f}" for each in scores.mean(axis=0)[_SHOWN_ROUNDS]), gain])
     return table
 

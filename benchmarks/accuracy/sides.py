@@ -13,10 +13,17 @@ from sklearn.metrics import accuracy_score, f1_score
 import tp_rationale
 from benchmarks import peers
 from benchmarks.accuracy.cells import SETS, Cell
+from benchmarks.encoder import MINILM
 from benchmarks.measuring import Figures, T, cli, megabytes, timed
 
-OURS = {"ours": [], "ours-fastest": ["--quality", "fastest"], "ours-best": ["--quality", "best"]}
-TITLES = {"ours": "ours", "ours-fastest": "ours, fastest", "ours-best": "ours, best"} | peers.TITLES
+OURS = {
+    "ours": [],
+    "ours-fastest": ["--quality", "fastest"],
+    "ours-best": ["--quality", "best"],
+    "ours-best-MiniLM": ["--quality", "best", "--set", f"transformer={MINILM}"],
+}
+"""The last has SetFit's encoder."""
+TITLES = {side: side.replace("-", ", ") for side in OURS} | peers.TITLES
 _WARM_UP, _LEAST_SECONDS = 8, 1.0
 
 

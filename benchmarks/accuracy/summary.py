@@ -16,6 +16,7 @@ _STYLES = {
     "ours": ("#0072b2", "o"),
     "ours-fastest": ("#56b4e9", "P"),
     "ours-best": ("#002b49", "*"),
+    "ours-best-MiniLM": ("#7f7f7f", "*"),
     "tfidf": ("#e69f00", "s"),
     "encoder": ("#009e73", "^"),
     "model2vec": ("#cc79a7", "D"),

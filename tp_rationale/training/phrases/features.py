@@ -196,18 +196,14 @@ def _encoder_features(run: Run, table: PhraseTexts, name: str, held: np.ndarray)
     phrases, cache = table.of(read), VectorCache(run.rows and run.rows / folder, run.replicas.chief)
     states = encode(run, cache, layer, table.corpus.take(phrases))
     centre = (table.sizes[phrases] @ states / table.sizes[phrases].sum()).astype(np.float32)
-    found = Features(
-        layer, read, phrases, unit_length(states - centre).astype(np.float16), name, revision, folder
-    )
+    matrix, directions = unit_length(states - centre).astype(np.float16), None
     if (names := table.texts.names) is not None:
         shares = (names.classes == np.arange(run.targets.width)[:, None]).astype(np.float32)
-        named, means = (
-            shares.any(axis=1),
-            unit_length(shares @ encode(run, cache, layer, names.corpus, "names")),
-        )
-        found = replace(found, names=unit_length(means - means[named].mean(axis=0)) * named[:, None])
-    layer.centre.assign(centre)
-    return found
+        means = unit_length(shares @ unit_length(encode(run, cache, layer, names.corpus, "names") - centre))
+        named = shares.any(axis=1)
+        directions = unit_length(means - means[named].mean(axis=0)) * named[:, None]
+    layer.centre.assign(centre)  # only now, since what is stored must not depend on the other phrases
+    return Features(layer, read, phrases, matrix, name, revision, folder, directions)
 
 
 def static_features(run: Run, table: PhraseTexts, name: str, held: np.ndarray) -> Features:
