@@ -11,11 +11,12 @@ _BATCH = 32
 class Encoder:
     """Its batches are sorted by their number of pieces, so that there is next to no padding."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, layers: int | None = None) -> None:
         from transformers import AutoModel, AutoTokenizer
 
         self.name, self.tokenizer = name, AutoTokenizer.from_pretrained(name)
         self.network = AutoModel.from_pretrained(name, use_kernels=False).eval()  # fetch no code from the hub
+        self.network.encoder.layer = self.network.encoder.layer[:layers]
 
     def __call__(self, texts: list[str]) -> np.ndarray:
         """Return each text's mean state."""

@@ -50,6 +50,7 @@ def commands(task: str, checkout: Path, scratch: Path) -> Figures:
         "model": megabytes(version),
         "rows": megabytes(scratch / "model.rows"),
         "encoders": ", ".join(name.rpartition("/")[2] for name in metadata["encoders"].values()) or "none",
+        "layers": str(sum(metadata.get("layers", {}).values()) or ""),
     }
 
     def explain(*arguments: object) -> float:
@@ -69,10 +70,10 @@ def commands(task: str, checkout: Path, scratch: Path) -> Figures:
 def pytorch(task: str) -> Figures:
     """Time each encoder on the test rows, from raw strings, once it is loaded and warm."""
     texts, seconds = _CELLS[task].split()[1].texts, {}
-    for name in (MINILM, E5):
-        encode = Encoder(name)
+    for name, layers in ((MINILM, 6), (E5, 6), (E5, 12)):
+        encode = Encoder(name, layers)
         encode(texts[:32])
-        seconds[name] = timed(lambda encode=encode: encode(texts))[1]
+        seconds[f"{name}, {layers} layers"] = timed(lambda encode=encode: encode(texts))[1]
     return {"seconds": seconds}
 
 
@@ -95,6 +96,7 @@ def table(against: Figures, ours: Figures, encoders: Figures, title: str) -> str
         ["Test accuracy, %", *(f"{100 * each['accuracy']:.1f}" if each else "" for each in sides), ""]
     )
     rows.append(["Encoders served", *(each.get("encoders", "") for each in sides), ""])
+    rows.append(["Their layers", *(each.get("layers", "") for each in sides), ""])
     if not encoders:
         return grid(rows)
     alone = [["alone in PyTorch", "s", f"`explain` over it, {title}", "now"]]
