@@ -7,9 +7,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from tp_rationale.datasets.sources import read_examples
 from tp_rationale.errors import RationaleError, UsageError
-from tp_rationale.evaluation.scored_rows import reading_settings
+from tp_rationale.evaluation.scored_rows import rows_to_score
 from tp_rationale.files import writing
 from tp_rationale.messages import Notify, counted, printable
 from tp_rationale.model import Model, load
@@ -150,9 +149,7 @@ def _judge(
     """Answer the user's rows, without those that the model has learnt from, if it knows which they are."""
     data, labels = dev if isinstance(dev, tuple | list) and len(dev) == 2 else (dev, None)
     origin = printable(Path(data).name) if isinstance(data, str | Path) else "the dev data"
-    columns = (model.metadata["data"]["text_column"], model.metadata["data"]["label_column"])
-    questions = {target.question: target.labels for target in model.targets}
-    given, notices = read_examples(data, reading_settings(model, settings), (), labels, columns, questions)
+    given, _, _, notices = rows_to_score(model, data, labels, None, settings)
     for notice in notices:
         notify(notice)
     texts = [example.text for example in given]
