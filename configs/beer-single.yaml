@@ -8,8 +8,10 @@ unit: word
 
 complement_weight: 2  # these short texts repeat their verdict, so the third player needs a strong voice
 distillation: 1       # their labels are noisy
-game_steps: 400
-checks: 2
+classifier_rounds: 1  # two more take a minute, for under half a point
+game_steps: 250
+final_steps: 80
+checks: 1
 
 best:
   units: 128
@@ -24,3 +26,4 @@ best:
   complement_weight: 1
   predictor_rate: 0.0007
   final_steps: 300
+  checks: 2
