@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 
 from tp_rationale.messages import quoted
 from tp_rationale.store.graph_check import Signatures
-from tp_rationale.store.session import DEFAULT, Outputs, Spans
+from tp_rationale.store.session import DEFAULT, NOTHING_KNOWN, Outputs, Spans
 
 MOST_TEXTS = MOST_SPANS = 1024
 
@@ -120,7 +120,7 @@ def read_call(body: bytes, signatures: Signatures) -> Call:
             f"Serving signature name: {quoted(name)} not found in signature def. "
             f"Use one of {', '.join(sorted(signatures))}."
         )
-    names = sorted(signatures[name][0])
+    names = sorted(signatures[name][0].keys() - NOTHING_KNOWN.keys())
     columns = _columns(request, names)
     if not isinstance(texts := columns["text"], list) or not texts:
         raise invalid("Expecting 'text' to be a list with at least one text.")

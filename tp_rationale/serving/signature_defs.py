@@ -6,7 +6,15 @@ from typing import Any
 from google.protobuf.empty_pb2 import Empty
 from google.protobuf.unknown_fields import UnknownFieldSet
 
-_TYPES = {0: "DT_INVALID", 1: "DT_FLOAT", 3: "DT_INT32", 7: "DT_STRING", 9: "DT_INT64", 10: "DT_BOOL"}
+_TYPES = {
+    0: "DT_INVALID",
+    1: "DT_FLOAT",
+    3: "DT_INT32",
+    7: "DT_STRING",
+    9: "DT_INT64",
+    10: "DT_BOOL",
+    19: "DT_HALF",
+}
 
 
 def _all(message: bytes, number: int) -> list[Any]:

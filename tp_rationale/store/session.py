@@ -20,7 +20,8 @@ from tp_rationale.text.characters import utf8
 Outputs = dict[str, np.ndarray]
 Spans = Sequence[Sequence[int]]
 DEFAULT = "serving_default"
-_NOTHING_KNOWN: Outputs = {"keys": np.zeros(0, np.int64), "vectors": np.zeros((0, 0), np.float16)}
+NOTHING_KNOWN: Outputs = {"keys": np.zeros(0, np.int64), "vectors": np.zeros((0, 0), np.float16)}
+"""The stored vectors that `units` is given, unless `recall` has some."""
 _BATCH_BYTES, _BATCH_TEXTS = 100_000, 384
 _TRANSFORMER_BYTES = 40_000
 _LONG_BATCH_BYTES, _LONG_BATCH_TEXTS = 800_000, 32
@@ -121,7 +122,7 @@ class Session:
         """Answer one batch, with all the outputs or with those among `names`. `read` takes each text's `spans`."""
         inputs, outputs = self.signatures[signature]
         wanted = {name: tensor for name, tensor in outputs.items() if names is None or name in names}
-        given = _NOTHING_KNOWN | others | {"text": np.array(texts, object)}
+        given = NOTHING_KNOWN | others | {"text": np.array(texts, object)}
         if spans is not None:
             padded = np.full((2, len(spans), max([1, *map(len, spans)])), -1, np.int32)
             for row, own in enumerate(spans):
