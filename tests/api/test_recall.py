@@ -43,6 +43,11 @@ def test_the_answers_are_those_of_encoding_everything(model, stored):
             assert [span.text for span in own.spans] == [span.text for span in other.spans]
 
 
+@pytest.mark.parametrize("texts", [[], ["", " "]])
+def test_there_need_be_no_phrase(model, texts):
+    assert recall(model, texts) == model.explain(texts)
+
+
 def test_review_ranks_by_the_stored_vectors(model):
     pool = tasting_notes(200, seed=5)
     before = [item.text for item in model.review(pool, limit=5)]

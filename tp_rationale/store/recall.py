@@ -13,7 +13,7 @@ from tp_rationale.training.phrases.vector_cache import VectorCache, phrase_keys
 
 def recall(model: StoredModel, texts: Sequence[str]) -> Explanations:
     """Return what `model.answer` does, but for the last digits and for the key words of the stored phrases."""
-    if not (texts and model.metadata.get("vectors")):
+    if not (model.metadata.get("vectors") and model.has_split("train")):
         return model.answer(texts)
     keys = np.unique(phrase_keys(tokenize_corpus(texts, Reading.of(model.config)).units()))
     parts, known = [], np.ones(len(keys), bool)
