@@ -22,30 +22,32 @@ def _texts(tweets: Labelled, rows: int, parts: int) -> Labelled:
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
-@click.option("--rows", default=1000, show_default=True, help="Of the smallest training.")
+@click.option("--rows", default=500, show_default=True, help="Of the smallest training.")
 @click.argument("options", nargs=-1, type=click.UNPROCESSED)
 def main(rows: int, options: tuple[str, ...]) -> None:
     """Train on texts of 2 tweets, on ten times as many, and on texts of 20. OPTIONS go to `train`.
 
-    `explain` answers the same texts, and its start-up is left out. Tweets recur, and an encoder reads each once,
-    so beyond a few thousand rows this flatters it.
+    `explain` answers the same texts with the first model, since another may have other members. Its start-up is
+    left out. Tweets recur, and an encoder reads each once, so beyond a few thousand rows this flatters it.
     """
     one_thread()
     tweets = Cell("tweets", ALL).split()[0]
     lines = [["rows", "words a text", "`train`, s", "times", "peak GB", "`explain`, s", "times"]]
     costs = []
-    for count, parts in ((rows, 2), (_TIMES * rows, 2), (rows, 2 * _TIMES)):
-        made = _texts(tweets, count, parts)
-        with tempfile.TemporaryDirectory() as folder:
-            file, base = made.write(Path(folder, "texts.csv")), Path(folder, "model")
-            trained = cli("train", file, "--out", base, *options)
-            start = cli("explain", "--model", base, "It looks good.")
-            bulk = cli("explain", "--model", base, "--input", file, "--output", Path(folder, "answers.jsonl"))
-        costs.append(np.array([trained.cpu_seconds, bulk.cpu_seconds - start.cpu_seconds]))
-        (train, explain), times = costs[-1], costs[-1] / costs[0]
-        figures = (train, times[0], trained.gigabytes, explain, times[1])
-        words = np.mean([len(text.split()) for text in made.texts])
-        lines.append([f"{count:,}", f"{words:.0f}", *(f"{each:,.1f}" for each in figures)])
+    with tempfile.TemporaryDirectory() as folder:
+        for number, (count, parts) in enumerate(((rows, 2), (_TIMES * rows, 2), (rows, 2 * _TIMES))):
+            made = _texts(tweets, count, parts)
+            file, first = made.write(Path(folder, "texts.csv")), Path(folder, "0")
+            trained = cli("train", file, "--out", Path(folder, str(number)), *options)
+            start = cli("explain", "--model", first, "It looks good.")
+            bulk = cli(
+                "explain", "--model", first, "--input", file, "--output", Path(folder, "answers.jsonl")
+            )
+            costs.append(np.array([trained.cpu_seconds, bulk.cpu_seconds - start.cpu_seconds]))
+            (train, explain), times = costs[-1], costs[-1] / costs[0]
+            figures = (train, times[0], trained.gigabytes, explain, times[1])
+            words = np.mean([len(text.split()) for text in made.texts])
+            lines.append([f"{count:,}", f"{words:.0f}", *(f"{each:,.1f}" for each in figures)])
     click.echo(grid(lines))
 
 
