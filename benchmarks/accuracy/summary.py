@@ -103,7 +103,7 @@ def _draw(panels: dict[str, dict[str, list[Figures]]], key: str, label: str, pat
     handles = [Line2D([], [], label=TITLES[side], **style(side)) for side in drawn]
     for handle in handles if key != "train_rows" else ():
         handle.set_linestyle("")
-    figure.legend(handles=handles, loc="outside upper center", ncols=len(handles), frameon=False)
+    figure.legend(handles=handles, loc="outside upper center", ncols=min(len(handles), 4), frameon=False)
     figure.supxlabel(label, size="medium")
     figure.supylabel("test accuracy, %", size="medium")
     figure.savefig(path, dpi=110)
