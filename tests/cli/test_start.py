@@ -27,7 +27,8 @@ def test_tensorflow_is_not_loaded(arguments, status, said, tmp_path):
 def test_the_help_of_train_has_every_option_and_those_for_research_apart():
     usual, _, research = invoke("train", "--help").stdout.partition("For research")
     assert all(f"{option.opts[0]} " in usual + research for option in program.commands["train"].params[1:])
-    assert usual.count("\n  --") <= 25 and "--variant" in research
+    listed = [option for option in program.commands["train"].params if f"\n  {option.opts[0]} " in usual]
+    assert len(listed) <= 25 and "--variant" in research
 
 
 def test_the_help_lists_the_research_commands_apart():

@@ -125,8 +125,9 @@ def test_a_scripted_judge_answers_by_keyboard_reloads_and_saves(open_page, tmp_p
     for mark in page.locator(".pair > :first-child mark").all_text_contents()[:3]:
         page.keyboard.press("Tab")
         page.keyboard.press("1" if mark == "apt" else "3")
-    page.reload()
     assert page.inner_text("#progress") == "3 of 4 answered"
+    page.reload()
+    page.wait_for_selector("text=3 of 4 answered")  # the browser stores in the background
     page.check("[name='4'][value=equal]")
     with page.expect_download() as download:
         page.press("text=Save answers", "Enter")
