@@ -195,7 +195,7 @@ def _draft(old: Model, folder: Path, targets: Targets, review: dict[str, Any]) -
         if (old.path / name).exists() and not name.endswith(".jsonl.gz"):
             (folder / name).parent.mkdir(exist_ok=True)
             shutil.copyfile(old.path / name, folder / name)
-    set_thresholds(folder, targets, old.metadata["format_version"])
+    set_thresholds(folder, targets, old.has_older_graph)
     write_metadata(folder, _metadata(old.metadata, targets, review))
 
     draft = Model(folder)

@@ -76,7 +76,7 @@ def _read(model: StoredModel, own: Explanation, offsets: np.ndarray, mask: np.nd
             spans = weighed_spans(text, *(read[name][0, number].tolist() for name in BY_SPAN))
         answer = target.answers(read["predictor"][:, number, : target.size], target.temperature)[0]
         # An older graph would select again among the words of its own rationale.
-        known = model.metadata["format_version"] < 3 and spans == served.evidence
+        known = model.has_older_graph and spans == served.evidence
         answers.append(served if known else answered(target, served, spans, answer))
     return answers
 

@@ -88,7 +88,7 @@ def score_model(model: StoredModel, rows: ScoredRows, spans: str | Path | None, 
             *model.metadata["warnings"],
             *rows.caveats,
             *([] if "train" in splits else [NO_TRAINING_ROWS]),
-            *([OLDER_FORMAT] if model.metadata["format_version"] < 3 else []),
+            *([OLDER_FORMAT] if model.has_older_graph else []),
         ],
     }
     scores["audit"]["ignore_suggestions"] = suggest_ignoring(list(observations.values()))

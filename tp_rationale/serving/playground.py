@@ -133,7 +133,7 @@ def without(model: StoredModel, text: str, number: int, spans: Spans) -> View:
     rest = [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
     target = model.targets[number]
     outputs = read_spans(model, [text, text], [[(0, len(text))], rest], ["classifier"])["classifier"]
-    own_classifier = not model.reads_phrases and model.metadata["format_version"] >= 3
+    own_classifier = not (model.reads_phrases or model.has_older_graph)
     answers = target.served(outputs[:, number, : target.size], np.full(2, own_classifier))
     before, after = (
         _said(target, each["label"], each["probabilities"].get(each["label"]), each.get("value"))

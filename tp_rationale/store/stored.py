@@ -71,6 +71,11 @@ class StoredModel:
         return self.metadata["synthetic"]
 
     @property
+    def has_older_graph(self) -> bool:
+        """Whether it is of format 1 or 2, whose graphs have no players to ask."""
+        return self.metadata["format_version"] < 3
+
+    @property
     def reads_phrases(self) -> bool:
         """Whether it has phrase players. Older formats had word players, whatever their unit."""
         return "tolerance" in self.metadata["calibration"]
