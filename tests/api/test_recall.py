@@ -4,10 +4,14 @@ import shutil
 
 import numpy as np
 import pytest
+from scipy import sparse
 from several import mixed_model, tasting_notes
 
 import tp_rationale
-from tp_rationale.store.recall import recall
+from tp_rationale.review import wrong_labels
+from tp_rationale.store.recall import recall, text_vectors
+from tp_rationale.text.corpus import tokenize_corpus
+from tp_rationale.text.reading import Reading
 
 
 @pytest.fixture
@@ -53,6 +57,24 @@ def test_review_ranks_by_the_stored_vectors(model):
     before = [item.text for item in model.review(pool, limit=5)]
     reverse_vectors(model)
     assert [item.text for item in model.review(pool, limit=5)] != before
+
+
+def test_review_doubts_labels_by_them_where_no_row_was_held_out(model, monkeypatch):
+    (model.path / "assets.extra/held_out.npz").unlink()
+    monkeypatch.setattr(wrong_labels, "ngrams", lambda words: sparse.identity(len(words), format="csr"))
+    with_vectors = [item.text for item in model.review(limit=10)]
+    for file in stored_vectors(model):
+        file.unlink()
+    without = [item.text for item in model.review(limit=10)]
+    assert len(without) == 10 and without != with_vectors
+
+
+def test_only_a_text_whose_phrases_are_all_stored_has_a_vector(model):
+    first, second = (row.text for row in model.split("train")[:2])
+    texts = ["", first, f"{first}\n\nA new phrase.", second, "Another."]
+    rows, vectors = text_vectors(model, tokenize_corpus(texts, Reading.of(model.config)))
+    assert rows.tolist() == [1, 3]
+    np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-4)
 
 
 def test_evaluate_reads_the_training_rows_from_them_and_scores_what_is_served(model):

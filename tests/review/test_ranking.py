@@ -12,9 +12,9 @@ WRONG = {7, 50, 121}
 SIDES = [(row + (row in WRONG)) % 2 for row in range(150)]
 
 
-def suspects(target, examples, held=None):
+def suspects(target, examples, held=None, encoded=None):
     features = ngrams([row.text.split() for row in examples])
-    (outputs,) = second_opinions(Targets([target]), examples, features, held)
+    (outputs,) = second_opinions(Targets([target]), examples, features, held, encoded)
     return set(np.argsort(-suspicions(target, outputs, examples))[: len(WRONG)])
 
 
@@ -34,6 +34,17 @@ def test_held_out_outputs_find_what_n_grams_cannot():
     target, rows = Classes("", ["0", "1"]), np.random.default_rng(0).permutation(150)
     held = HeldOut(rows, 3 * np.eye(2, dtype=np.float32)[rows % 2, None], *[None] * 5)
     assert suspects(target, examples, held) == WRONG != suspects(target, examples)
+
+
+@pytest.mark.parametrize(
+    "target", [Classes("", ["0", "1"]), Rating.of("", [0, 1])], ids=["classes", "rating"]
+)
+def test_vectors_find_them_among_the_rows_that_training_did_not_hold_out(target):
+    examples = [Example(f"meal {chr(0x4E00 + row)}", str(side), side) for row, side in enumerate(SIDES)]
+    rows, dev = np.arange(5, 150), np.arange(130, 150)
+    held = HeldOut(dev, target.encode(examples)[dev, None], *[None] * 5)
+    encoded = rows, np.eye(2, dtype=np.float32)[rows % 2]
+    assert suspects(target, examples, held, encoded) == WRONG != suspects(target, examples, held)
 
 
 def test_what_to_label_is_doubtful_and_varied():

@@ -1,6 +1,7 @@
-"""A second opinion on every training row, from fits of n-grams that did not learn from it."""
+"""A second opinion on every training row, from fits that did not learn from it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -28,7 +29,7 @@ def ngrams(words: WordLists) -> sparse.csr_matrix:
     return normalize(Features.tfidf(words).matrix)
 
 
-STRENGTH = 0.5
+STRENGTH, _DENSE_STRENGTH = 0.5, 2.0
 _FEWEST_FOLDS, _MOST_FOLDS, _WORK = 3, 10, 100_000_000
 """`_WORK` bounds the folds times the non-zero features times the columns fitted."""
 _MARGIN_TO_LOGIT = 4.0
@@ -38,42 +39,55 @@ _SHARES = (0.5, 0.75, 0.25, 1.0, 0.0)
 
 
 def second_opinions(
-    targets: Targets, examples: Sequence[Example], features: sparse.csr_matrix, held: HeldOut | None = None
+    targets: Targets,
+    examples: Sequence[Example],
+    features: sparse.csr_matrix,
+    held: HeldOut | None = None,
+    encoded: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> list[np.ndarray]:
     """Return each target's calibrated outputs `[rows, size]`. They mean nothing where its answer is missing.
 
-    N-grams are cross-validated here. If training kept its members' held-out outputs, the two are mixed.
+    N-grams are cross-validated here, and mixed with the members' outputs on the rows that training `held` out.
+    Of many rows that is only dev, so for the others a fit of the `encoded` rows' vectors takes the members' place.
     """
-    work = features.nnz * sum(max(target.size - 1, 1) for target in targets)
-    count = int(np.clip(_WORK // max(work, 1), _FEWEST_FOLDS, _MOST_FOLDS))
     _, copies = np.unique(np.array([text_key(each.text) for each in examples], object), return_inverse=True)
-    folds = np.random.default_rng(0).permutation(len(examples))[copies] % count
+    groups = np.random.default_rng(0).permutation(len(examples))[copies]
+    columns = sum(max(target.size - 1, 1) for target in targets)
     opinions = []
     for number, target in enumerate(targets):
         truth, known = target.encode(examples), target.known(examples)
-        outputs = np.zeros_like(truth)
-        for fold in np.unique(folds[known]):
-            if (learn := known & (folds != fold)).any():
-                outputs[folds == fold] = _fitted(
-                    target, features[learn], truth[learn], features[folds == fold]
-                )
-        outputs = calibrated(target, outputs, truth, known)
+        by_ngrams = _cross_validated(target, features, truth, known, groups, columns)
+        by_ngrams = calibrated(target, by_ngrams, truth, known)
+        outputs = by_ngrams.copy()
+        if encoded is not None and (own := known[encoded[0]]).any():
+            rows, vectors = (each[own] for each in encoded)
+            fits = _cross_validated(target, vectors, truth[rows], known[rows], groups[rows], columns)
+            outputs[rows] = _mixed(target, fits, by_ngrams[rows], truth[rows])
         if held is not None and (own := known[held.rows]).any():
             rows, members = held.rows[own], held.members[own, number, : target.size]
-            outputs[rows] = _mixed(target, members, outputs[rows], truth[rows])
+            outputs[rows] = _mixed(target, members, by_ngrams[rows], truth[rows])
         opinions.append(outputs)
     return opinions
 
 
-def _fitted(
-    target: Target, learnt: sparse.csr_matrix, truth: np.ndarray, asked: sparse.csr_matrix
+def _cross_validated(
+    target: Target, features: Any, truth: np.ndarray, known: np.ndarray, groups: np.ndarray, columns: int
 ) -> np.ndarray:
-    """Between two classes, a feature counts by how unevenly they have it, so that a wrong label sways less."""
-    if target.size == 2:
+    folds = groups % int(np.clip(_WORK // max(features.size * columns, 1), _FEWEST_FOLDS, _MOST_FOLDS))
+    outputs = np.zeros_like(truth)
+    for fold in np.unique(folds[known]):
+        if (learn := known & (folds != fold)).any():
+            outputs[folds == fold] = _fitted(target, features[learn], truth[learn], features[folds == fold])
+    return outputs
+
+
+def _fitted(target: Target, learnt: Any, truth: np.ndarray, asked: Any) -> np.ndarray:
+    """Between two classes, an n-gram counts by how unevenly they have it, so that a wrong label sways less."""
+    if sparse.issparse(learnt) and target.size == 2:
         counts = 1 + learnt.sign().T @ truth
         ratios = np.log(counts / counts.sum(axis=0)) @ [1, -1]
         learnt, asked = (normalize(each @ sparse.diags(np.sqrt(abs(ratios)))) for each in (learnt, asked))
-    kernel = target.fit_linear(learnt, truth, STRENGTH)
+    kernel = target.fit_linear(learnt, truth, STRENGTH if sparse.issparse(learnt) else _DENSE_STRENGTH)
     return asked @ kernel[:-1] + kernel[-1]
 
 
