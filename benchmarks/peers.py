@@ -1,4 +1,4 @@
-"""The rivals. Each learns from the training rows alone, and reads the whole text.
+"""The rivals. Each learns from the training rows alone, and reads as much of a text as it can.
 
 A peer's library is imported only when it is used, so that a table can be printed without it.
 """
