@@ -20,7 +20,7 @@ from tp_rationale.evaluation.keyword_model import WordLists
 from tp_rationale.examples import Example
 from tp_rationale.reports.field_names import text_id
 from tp_rationale.review.next_labels import margin_doubts, rank
-from tp_rationale.review.opinions import STRENGTH, calibrated, ngrams, second_opinions, words_of
+from tp_rationale.review.opinions import STRENGTH, calibrated, corpus_of, ngrams, second_opinions
 from tp_rationale.review.wrong_labels import suspicions
 from tp_rationale.runtime import load_tensorflow
 from tp_rationale.settings.data_settings import DataSettings
@@ -37,7 +37,7 @@ def read(file: str, label_column: str) -> list[Example]:
 def words(rows: list[Example]) -> WordLists:
     """Return each row's words."""
     load_tensorflow(large_matrices=True)
-    return words_of(make_config({}), [row.text for row in rows])
+    return corpus_of(make_config({}), [row.text for row in rows]).word_lists()
 
 
 ROWS, FLIPPED, FIRST = 3000, 150, 100

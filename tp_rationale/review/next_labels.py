@@ -18,7 +18,7 @@ from tp_rationale.inference.results import Explanation
 from tp_rationale.inference.unpacking import together
 from tp_rationale.messages import Notify, quoted
 from tp_rationale.review.items import Item, on_scale, said
-from tp_rationale.review.opinions import STRENGTH, ngrams, words_of
+from tp_rationale.review.opinions import STRENGTH, corpus_of, ngrams
 from tp_rationale.store.stored import StoredModel
 from tp_rationale.targets import Target
 
@@ -105,7 +105,7 @@ def find_next_labels(
     order = pool[
         rank(
             doubts[pool].sum(axis=1),
-            lambda some: words_of(model.config, [texts[pool[n]] for n in some]),
+            lambda some: corpus_of(model.config, [texts[pool[n]] for n in some]).word_lists(),
             limit,
         )
     ]
@@ -149,7 +149,8 @@ def _expected_ratings(
     ratings = [each for each in model.targets if not each.labels and each.known(examples).any()]
     if not (ratings and texts):
         return {}
-    features, expected = ngrams(words_of(model.config, [*(each.text for each in examples), *texts])), {}
+    corpus = corpus_of(model.config, [*(each.text for each in examples), *texts])
+    features, expected = ngrams(corpus.word_lists()), {}
     for target in ratings:
         rows = np.flatnonzero(target.known(examples))
         kernel = target.fit_linear(features[rows], target.encode(examples)[rows], STRENGTH)

@@ -1,7 +1,7 @@
 """A second opinion on every training row, from fits that did not learn from it."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
@@ -15,13 +15,16 @@ from tp_rationale.targets import Target, Targets
 from tp_rationale.targets.temperature import fit_temperature
 from tp_rationale.training.held_out import HeldOut
 
+if TYPE_CHECKING:
+    from tp_rationale.text.corpus import Corpus
 
-def words_of(config: Config, texts: Sequence[str]) -> WordLists:
+
+def corpus_of(config: Config, texts: Sequence[str]) -> "Corpus":
     """Return the words that a model reads in each text. TensorFlow must be loaded."""
     from tp_rationale.text.corpus import tokenize_corpus
     from tp_rationale.text.reading import Reading
 
-    return tokenize_corpus(texts, Reading.of(config)).word_lists()
+    return tokenize_corpus(texts, Reading.of(config))
 
 
 def ngrams(words: WordLists) -> sparse.csr_matrix:

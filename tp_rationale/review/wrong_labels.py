@@ -13,7 +13,7 @@ from tp_rationale.inference.results import Explanation, Explanations
 from tp_rationale.inference.unpacking import spans_at, together
 from tp_rationale.messages import Notify, counted, quoted
 from tp_rationale.review.items import Answer, Item, on_scale, said
-from tp_rationale.review.opinions import ngrams, second_opinions
+from tp_rationale.review.opinions import corpus_of, ngrams, second_opinions
 from tp_rationale.settings.data_settings import as_names
 from tp_rationale.store.stored import StoredModel
 from tp_rationale.targets import Target
@@ -47,11 +47,9 @@ def find_wrong_labels(
     model: StoredModel, examples: Sequence[Example], choices: Sequence[list[Any]], limit: int, notify: Notify
 ) -> list[Item]:
     """Return the likeliest mistakes among the model's training and then dev `examples`, each text once."""
-    from tp_rationale.store.recall import text_vectors  # these import TensorFlow
-    from tp_rationale.text.corpus import tokenize_corpus
-    from tp_rationale.text.reading import Reading
+    from tp_rationale.store.recall import text_vectors  # it imports TensorFlow
 
-    corpus = tokenize_corpus([each.text for each in examples], Reading.of(model.config))
+    corpus = corpus_of(model.config, [each.text for each in examples])
     targets, words, held = model.targets, corpus.word_lists(), model.held_out()
     all_held = held is not None and len(held.rows) == len(examples)
     encoded = None if all_held else text_vectors(model, corpus)
